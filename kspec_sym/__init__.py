@@ -1,0 +1,36 @@
+"""Exact formulas and proven digits for the spectra of large random kernel matrices."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `kspec --help` doesn't wait for SymPy.
+_PUBLIC = {
+    "errors": "KspecError InputError ParseError LimitError PrecisionError UndecidedError",
+    "notation": "m z x y Expectation parse to_text to_latex",
+    "precision": "Enclosure",
+    "algebra": "evaluate",
+    "gaussian": "expect hermite_polynomial",
+    "laws": "Law kernel_law semicircle marchenko_pastur discrete direct_sum",
+    "kernels": "Kernel",
+    "clustering": "FreeMixture BlockMixture ExplicitMixture spectral_clustering",
+    "checking": "verify check_claims reference_table load_reference assert_matches",
+    "simulation": "simulate compare convergence simulate_clustering",
+}
+_HOME = {name: module for module, names in _PUBLIC.items() for name in names.split()}
+__all__ = list(_HOME)
+
+if TYPE_CHECKING:
+    pass
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f".{_HOME[name]}", __name__), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

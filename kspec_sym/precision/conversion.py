@@ -1,0 +1,34 @@
+"""Lossless passage between mpmath numbers and FLINT balls."""
+
+from typing import Any
+
+import mpmath
+from flint import acb, arb
+from mpmath import libmp
+
+RawFloat = tuple[int, Any, int, int]
+
+
+def raw_midpoint(ball: arb) -> RawFloat:
+    """The midpoint, as the tuple that `mpmath.libmp` computes on."""
+    mantissa, exponent = ball.mid().man_exp()
+    return libmp.from_man_exp(libmp.MPZ(int(mantissa)), int(exponent))
+
+
+def raw_to_ball(raw: RawFloat) -> arb:
+    sign, mantissa, exponent, _ = raw
+    return arb((-int(mantissa) if sign else int(mantissa), exponent))
+
+
+def midpoint(ball: arb | acb, ctx: Any = mpmath.mp) -> Any:
+    """The midpoint with all its bits: an `mpf` for an `arb`, an `mpc` for an `acb`."""
+    if isinstance(ball, acb):
+        return ctx.make_mpc((raw_midpoint(ball.real), raw_midpoint(ball.imag)))
+    return ctx.make_mpf(raw_midpoint(ball))
+
+
+def to_ball(number: Any) -> arb | acb:
+    """A finite `mpf` as an exact `arb`, or an `mpc` as an exact `acb`."""
+    if hasattr(number, "_mpc_"):
+        return acb(*map(raw_to_ball, number._mpc_))
+    return raw_to_ball(number._mpf_)

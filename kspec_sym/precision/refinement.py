@@ -1,0 +1,117 @@
+"""Raising the working precision until the digits are right."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import mpmath
+from flint import acb, arb
+
+from ..errors import PrecisionError
+from ..limits import DIGITS
+from .contexts import ball_precision, bits_for
+from .conversion import midpoint, to_ball
+
+Ball = arb | acb
+Status = Literal["proven", "estimated"]
+
+FLOAT_DIGITS = 17
+_GUARD_BITS = 24
+_MOST_LOST_BITS = 2**14
+
+
+def read_digits(digits: Any) -> int:
+    """A caller's `digits`, with None standing for what a float holds."""
+    return FLOAT_DIGITS if digits is None else DIGITS.read(digits, least=1)
+
+
+def precisions(bits: int, most_lost: int = _MOST_LOST_BITS) -> Iterator[int]:
+    """Rising working precisions for a result of `bits`, ending once cancellation is hopeless."""
+    extra = _GUARD_BITS
+    while extra <= 2 * (most_lost + 2 * bits):
+        yield bits + extra
+        extra = max(2 * extra + 48, bits // 8)
+
+
+def is_accurate(ball: Ball, bits: int) -> bool:
+    """Whether each part is exactly zero or known to a relative error of 2^-bits."""
+    if isinstance(ball, acb):
+        return is_accurate(ball.real, bits) and is_accurate(ball.imag, bits)
+    return bool(ball.is_finite() and ball.rel_accuracy_bits() >= bits)
+
+
+def refine(
+    compute: Callable[[int], Sequence[Ball] | None], digits: int, what: str
+) -> Sequence[Ball]:
+    """Call `compute(bits)` at rising precision until all its balls have `digits` right.
+
+    `compute` runs under `ball_precision(bits)`, and returns None to ask for more bits.
+    """
+    bits = bits_for(digits)
+    for working in precisions(bits):
+        with ball_precision(working):
+            balls = compute(working)
+        if balls is not None and all(is_accurate(ball, bits) for ball in balls):
+            return balls
+    raise PrecisionError(
+        f"can't get {digits} digits of {what}: it may be zero or undefined in a way that "
+        "can't be proved"
+    )
+
+
+def to_number(ball: Ball, digits: int | None) -> Any:
+    """What a caller gets: an mpmath number, or a Python one if no digits were asked for."""
+    value = midpoint(ball)
+    if digits is not None:
+        return value
+    return complex(value) if isinstance(ball, acb) else float(value)
+
+
+def decimal_text(number: Any, digits: int) -> str:
+    """A real mpmath number in decimal, with two spare digits so that rounding keeps the bound."""
+    return "0" if number == 0 else str(mpmath.nstr(number, digits + 2, strip_zeros=False))
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """A value with bounds: `low <= true value <= high`, part by part for a complex one.
+
+    `status` is "proven", or "estimated" where an input came from quadrature.
+    """
+
+    value: Any
+    low: Any
+    high: Any
+    status: Status
+
+    @classmethod
+    def of(cls, ball: Ball, status: Status) -> "Enclosure":
+        with ball_precision(max(ball.bits(), 53) + 64):
+            if isinstance(ball, acb):
+                low = acb(ball.real.lower(), ball.imag.lower())
+                high = acb(ball.real.upper(), ball.imag.upper())
+            else:
+                low, high = ball.lower(), ball.upper()
+        return cls(midpoint(ball), midpoint(low), midpoint(high), status)
+
+    @property
+    def radius(self) -> Any:
+        """Half the width, rounded up."""
+        return mpmath.fsub(self.high, self.low, prec=30, rounding="u") / 2
+
+    def __contains__(self, number: Any) -> bool:
+        return all(
+            getattr(self.low, part) <= getattr(number, part) <= getattr(self.high, part)
+            for part in ("real", "imag")
+        )
+
+    def __repr__(self) -> str:
+        return f"Enclosure({self._value_text()} ± {mpmath.nstr(self.radius, 2)}, {self.status})"
+
+    def _repr_latex_(self) -> str:
+        value, radius = self._value_text(), mpmath.nstr(self.radius, 2)
+        return rf"$\mathtt{{{value}}} \pm \mathtt{{{radius}}}\quad\text{{({self.status})}}$"
+
+    def _value_text(self) -> str:
+        bits = to_ball(self.value).bits() if mpmath.isfinite(self.value) else 0
+        return str(mpmath.nstr(self.value, max(15, bits * 3 // 10)))
