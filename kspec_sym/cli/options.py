@@ -1,0 +1,114 @@
+"""Options that several commands share, and their passage into library objects."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from ..limits import Limit
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from ..kernels import Kernel
+
+JOBS = Limit("the number of jobs", 256)
+
+
+def _writable(path: Path | None) -> Path | None:
+    """Refuse a hopeless path before the work, not after it."""
+    if path is not None and not os.path.isdir(path.expanduser().parent):
+        raise InputError(f"can't write {path}: there is no folder {path.parent}")
+    return path
+
+
+def _picture(path: Path | None) -> Path | None:
+    if path is not None:
+        from ..plotting import picture_format
+
+        picture_format(path)
+    return _writable(path)
+
+
+def option(*names: str, value: str, help: str, **settings: Any) -> Any:
+    """An option that takes a value, shown in the help as `value`."""
+    return typer.Option(*names, metavar=value, help=help, **settings)
+
+
+KERNEL_HELP = 'The kernel, as text or LaTeX: "sign(x)", "exp(-lambda*|z|^2)".'
+KernelText = Annotated[str, typer.Argument(metavar="KERNEL", help=KERNEL_HELP)]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Latex = Annotated[bool, typer.Option("--latex", help="Print LaTeX.")]
+Gamma = Annotated[
+    str | None, option("--gamma", value="NUMBER", help="The ratio n/p, such as 2 or 1/3.")
+]
+Data = Annotated[
+    str | None,
+    option("--data", value="real|complex", help="Override the data type read from the kernel."),
+]
+Settings = Annotated[
+    list[str] | None,
+    option("--set", value="NAME=VALUE", help="Give a parameter a value. Repeat it for several."),
+]
+Digits = Annotated[int, option("--digits", value="N", help="Significant digits of each decimal.")]
+Seed = Annotated[int, option("--seed", value="N", help="Seed of the random draws.")]
+Trials = Annotated[int, option("--trials", value="N", help="How many matrices to draw.")]
+Jobs = Annotated[int, option("--jobs", "-j", value="N", help="How many trials run at once.")]
+Plot = Annotated[
+    Path | None,
+    option("--plot", value="FILE", callback=_picture, help="Save a picture: .png, .pdf or .svg."),
+]
+Output = Annotated[
+    Path | None,
+    option("--output", "-o", value="FILE", callback=_writable, help="Write to this file."),
+]
+
+
+def read_settings(settings: list[str] | None) -> dict[str, str]:
+    """The `--set` options as a mapping for `subs`."""
+    values: dict[str, str] = {}
+    for setting in settings or []:
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if not name or not value:
+            raise InputError(f"--set takes NAME=VALUE, such as lambda=2; got {setting!r}")
+        if values.setdefault(name, value) != value:
+            raise InputError(f"--set gives {name} two values: {values[name]} and {value}")
+    return values
+
+
+def read_kernel(text: str, data: Any, settings: list[str] | None) -> "Kernel":
+    """The kernel that KERNEL, `--data` and `--set` describe."""
+    from ..kernels import Kernel
+
+    values = read_settings(settings)
+    kernel = Kernel(text, data=data)
+    return kernel.subs(values) if values else kernel
+
+
+def one_format(**wanted: bool) -> None:
+    """Refuse two output formats at once."""
+    chosen = [f"--{name}" for name, given in wanted.items() if given]
+    if len(chosen) > 1:
+        raise InputError(f"choose one of {' and '.join(chosen)}")
+
+
+@contextmanager
+def workers(jobs: int) -> Iterator["Executor"]:
+    """An executor for `--jobs`. Enter it before NumPy is imported, which fixes its thread count.
+
+    Threads suffice, since NumPy computes outside the interpreter lock. Even one job gets a thread,
+    so that the main one is free to answer Ctrl-C in the middle of an eigenvalue problem.
+    """
+    from concurrent.futures import ThreadPoolExecutor
+
+    if JOBS.read(jobs, least=1) > 1:
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // jobs)))
+    executor = ThreadPoolExecutor(jobs)
+    try:
+        yield executor
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)
