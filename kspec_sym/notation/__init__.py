@@ -1,8 +1,47 @@
 """Text and LaTeX in and out, and the symbols that the whole package shares."""
 
-from sympy import latex as to_latex
-from sympy import sstr as to_text
-
+from .arrays import vectorize
+from .catalogue import CATALOGUE, NamedFormula
+from .effort import within_effort
+from .escaping import escape_latex, escape_markdown
 from .expectation import Expectation
-from .numbers import exact, exact_real
-from .symbols import Data, assume_positive, m, parameter, read_values, substitute, x, y, z
+from .functions import Function
+from .kernel_text import KernelReading, read_kernel
+from .names import canonical_name
+from .numbers import exact, exact_real, read_values
+from .printing import to_latex, to_text
+from .reader import Scope, Statement, parse, read_statement
+from .symbols import VARIABLES, Data, assume_positive, m, parameter, substitute, symbol, x, y, z
+
+__all__ = [
+    "CATALOGUE",
+    "VARIABLES",
+    "Data",
+    "Expectation",
+    "Function",
+    "KernelReading",
+    "NamedFormula",
+    "Scope",
+    "Statement",
+    "assume_positive",
+    "canonical_name",
+    "escape_latex",
+    "escape_markdown",
+    "exact",
+    "exact_real",
+    "m",
+    "parameter",
+    "parse",
+    "read_kernel",
+    "read_statement",
+    "read_values",
+    "substitute",
+    "symbol",
+    "to_latex",
+    "to_text",
+    "vectorize",
+    "within_effort",
+    "x",
+    "y",
+    "z",
+]

@@ -16,6 +16,11 @@ def _hook(name: str) -> Any:
     return pkgutil.resolve_name(f"kspec_sym.gaussian:{name}")
 
 
+def _is_bound(formula: Any) -> bool:
+    """Whether `formula` holds a node's own variable, which no substitution may reach."""
+    return isinstance(formula, sp.Basic) and bool(formula.free_symbols & {x, y, _BOUND_Z})
+
+
 class Expectation(sp.Expr):
     """E[body], with x ~ N(0, 1) for real data, or z = x + iy ~ CN(0, 1) for complex data.
 
@@ -54,7 +59,12 @@ class Expectation(sp.Expr):
         return _hook("enclose_expectation")(self, bits)
 
     def _eval_subs(self, old: sp.Basic, new: sp.Basic) -> sp.Expr | None:
-        return self if old.free_symbols & {x, y, _BOUND_Z} else None
+        return self if _is_bound(old) else None
+
+    def _xreplace(self, rule: Any) -> tuple[sp.Expr, bool]:
+        if self not in rule and isinstance(rule, dict):
+            rule = {old: new for old, new in rule.items() if not _is_bound(old)}
+        return super()._xreplace(rule)
 
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
         return _hook("evalf_expectation")(self, prec) if self.is_number else None

@@ -1,0 +1,164 @@
+"""Spellings that two readers would take in two ways. Each is refused, with both readings."""
+
+import re
+from collections.abc import Collection
+
+from .functions import nearest_function
+from .names import LETTER_COMMANDS
+from .source import Source
+from .syntax import Node, parts, signs, span
+
+_NEVER_FUNCTIONS = frozenset({"x", "y", "z", "i", "I", "e", "pi"})
+_OFTEN_FUNCTIONS = frozenset("f g h k u H delta theta Theta sigma phi varphi psi".split())
+_TAKE_A_MONOMIAL = frozenset("sin cos tan cot sinh cosh tanh log".split())
+
+
+def _word(node: Node) -> str:
+    """The name or number that a node is, or "" for anything larger."""
+    return str(node.children[0]) if node.data in ("name", "number") else ""
+
+
+def _base(node: Node) -> Node:
+    while node.data in ("power", "postfix"):
+        node = parts(node)[0]
+    return node
+
+
+def is_function(node: Node) -> bool:
+    return _base(node).data in ("head", "call")
+
+
+class Ambiguities:
+    def __init__(self, source: Source, functions: Collection[str]) -> None:
+        self.source = source
+        self.functions = functions
+
+    def typed(self, first: Node, last: Node | None = None) -> str:
+        return self.source.text[span(first)[0] : span(last or first)[1]]
+
+    def _refuse(self, first: Node, last: Node, *readings: str) -> None:
+        raise self.source.ambiguity(span(first)[0], self.typed(first, last), *readings)
+
+    def check_division(self, above: Node, below: Node) -> None:
+        """1/2x, \\sin x/2 and x^1/2."""
+        top, bottom = self.typed(above), self.typed(below)
+        while above.data == "signed":
+            above = parts(above)[0]
+        row = below
+        while row.data == "signed":
+            row = parts(row)[0]
+        factors = parts(row) if row.data == "row" else [row]
+        size = 2 if factors[0].data == "head" else 1
+        if len(factors) > size:
+            first = self.typed(below, factors[size - 1])
+            rest = self.typed(factors[size], below)
+            raise self.source.ambiguity(
+                span(below)[0], f"{top}/{bottom}", f"{top}/({bottom})", f"({top}/{first})*{rest}"
+            )
+        *before, last = parts(above) if above.data == "row" else [above]
+        heads = [factor for factor in before if factor.data == "head"]
+        if heads and _word(last) and not (_word(below) and _word(below) == _word(last)):
+            name, argument = (
+                self.typed(heads[-1]),
+                self.typed(before[-1] if before[-1] is not heads[-1] else last, last),
+            )
+            self._refuse(
+                heads[-1], below, f"{name}({argument}/{bottom})", f"{name}({argument})/{bottom}"
+            )
+        if last.data == "power" and _word(parts(last)[1]) == "1" and below.data == "number":
+            base = self.typed(parts(last)[0])
+            self._refuse(last, below, f"{base}^(1/{bottom})", f"{base}/{bottom}")
+
+    def check_bare_call(self, head: Node, argument: list[Node]) -> None:
+        """\\sin 2x is plain, but \\sin x (1 + x) is not."""
+        monomial = all(_word(_base(factor)) not in ("", "e") for factor in argument)
+        variables = [factor for factor in argument[:-1] if _word(_base(factor)) in ("x", "y", "z")]
+        if len(argument) > 1 and not (
+            monomial and not variables and head.children[0] in _TAKE_A_MONOMIAL
+        ):
+            name, first, last = self.typed(head), argument[0], argument[-1]
+            whole, rest = self.typed(first, last), self.typed(argument[1], last)
+            self._refuse(head, last, f"{name}({whole})", f"{name}({self.typed(first)})*{rest}")
+
+    def check_neighbours(self, left: Node, right: Node) -> None:
+        """Two factors side by side, which must be a product and nothing else."""
+        first, second = self.typed(left), self.typed(right)
+        touching = span(left)[1] == span(right)[0]
+        if left.data == "number" and _base(right).data == "number":
+            raise self.source.error(
+                span(right)[0], "two numbers stand side by side; put * between them or join them"
+            )
+        if (
+            left.data == "number"
+            and right.data == "fraction"
+            and re.fullmatch(r"\\\w*frac[\d{}\s]+|.", second)
+        ):
+            self._refuse(left, right, f"{first}*{second}", f"({first} + {second})")
+        if _base(left).data == "name" and _base(right).data == "group":
+            self._check_call(left, _base(right), touching)
+        if left.data == "power":
+            self._check_exponent(left, right, touching)
+        if first.startswith("√") and _word(parts(left)[0]) and touching and _word(_base(right)):
+            self._refuse(left, right, f"√({first[1:]}{second})", f"{first}*{second}")
+
+    def check_power(self, base: Node, exponent: Node) -> None:
+        """√x² and z^2^*."""
+        first, second = self.typed(base), self.typed(exponent)
+        if first.startswith("√") and _word(parts(base)[0]):
+            self._refuse(base, exponent, f"√({first[1:]}^{second})", f"({first})^{second}")
+        if exponent.data == "postfix" and exponent.children[1] == "conjugate":
+            inner = self.typed(parts(exponent)[0])
+            self._refuse(base, exponent, f"conj({first}^{inner})", f"{first}^conj({inner})")
+
+    def check_argument(self, node: Node) -> None:
+        r"""TeX takes one digit after \sqrt, and a reader takes them all."""
+        if node.data == "number" and len(digits := _word(node)) > 1:
+            self._refuse(node, node, f"{{{digits}}}", f"{{{digits[0]}}} {digits[1:]}")
+
+    def _check_exponent(self, left: Node, right: Node, touching: bool) -> None:
+        """e^2x and e^-t x. In x^2y nobody takes y into the exponent."""
+        base, exponent = parts(left)
+        exponential = _word(base) in ("e", "E") or base.data == "number"
+        runs_on = touching and _word(exponent) and _base(right).data in ("name", "fence")
+        if exponential and (exponent.data == "signed" or runs_on) and not self._is_scale(left):
+            start, above, rest = self.typed(base), self.typed(exponent), self.typed(right)
+            self._refuse(left, right, f"{start}^({above} {rest})", f"{start}^({above})*{rest}")
+
+    def _is_scale(self, power: Node) -> bool:
+        return bool(re.fullmatch(r"10\W+\d+", self.typed(power)))
+
+    def _check_call(self, left: Node, group: Node, touching: bool) -> None:
+        """A name before a bracket: a factor, or a function that we don't know."""
+        name, typed, inside = _word(_base(left)), self.typed(left), parts(group)
+        bracket = self.typed(group)
+        if name in _NEVER_FUNCTIONS or typed.startswith(r"\mathit"):
+            return
+        if signs(group)[0] == "{" and name != "E" and [part.data for part in inside] != ["group"]:
+            return
+        while len(inside) == 1 and inside[0].data == "group":
+            inside = parts(inside[0])
+        lone = len(inside) != 1 or bool(_word(inside[0]))
+        product = f"{typed}*{bracket}"
+        if name == "E":
+            self._refuse(left, group, f"E[{bracket}] for an expectation", f"e*{bracket}")
+        if name == "gamma" and left.data == "name":
+            plain_number = (
+                len(inside) == 1
+                and inside[0].data != "sum"
+                and not any(inside[0].find_data("name"))
+            )
+            if lone or plain_number or (touching and typed == "gamma"):
+                self._refuse(left, group, f"Gamma{bracket} for the function", product)
+        stem = name.partition("_")[0]
+        is_word = len(stem) > 1 and stem not in LETTER_COMMANDS
+        nearest = nearest_function(name, self.functions) if is_word else None
+        of_variable = any(_word(node) in ("x", "y", "z") for node in group.find_data("name"))
+        looks_called = (
+            touching
+            and left.data == "name"
+            and (is_word or (name in _OFTEN_FUNCTIONS and of_variable))
+        )
+        if lone or looks_called or nearest:
+            guess = f"did you mean {nearest}? For" if nearest else "for"
+            cause = f"no function is named {name}; {guess} a product, write {product}"
+            raise self.source.error(span(left)[0], cause)

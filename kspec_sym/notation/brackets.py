@@ -1,0 +1,113 @@
+"""Pairing brackets, and telling an opening bar from a closing one."""
+
+from collections.abc import Sequence
+
+from lark import Token
+
+from .sizes import NESTING
+from .source import Source
+
+OPENING = frozenset({"OPEN", "LEFT", "CASES"})
+CLOSING = frozenset({"CLOSE", "RIGHT", "END"})
+_ENDS_OPERAND = CLOSING | {"NUMBER", "NAME", "POSTFIX"}
+_NEVER_FIRST = CLOSING | {"TIMES", "RAISE", "POSTFIX", "RELATION", "COMMA", "AND", "OR", "IF"}
+_LOGIC = frozenset({"RELATION", "AND", "OR", "NOT"})
+
+Roles = tuple[str, ...]
+
+
+def pair_brackets(tokens: list[Token], source: Source) -> None:
+    """Check that brackets match, and make each BAR a LEFT, a RIGHT or an OR."""
+    opened: list[int] = []
+    levels: list[list[int]] = [[]]
+    conditions: set[int] = set()  # the closing brackets of groups such as (x > 0)
+    for index, current in enumerate(tokens):
+        if current.type in OPENING:
+            opened.append(index)
+            levels.append([])
+            NESTING.check(len(opened))
+        elif current.type in CLOSING:
+            if not opened or not _matches(tokens[opened[-1]], current):
+                raise source.error(_start(current), "this bracket closes nothing that is open")
+            inside, before = levels.pop(), tokens[max(opened.pop() - 1, 0)]
+            if before in ("eq", "ne") or any(tokens[i].type in _LOGIC for i in inside):
+                conditions.add(index)
+            _settle_bars(tokens, inside, source)
+        else:
+            after = tokens[index + 1].type if index + 1 < len(tokens) else None
+            if (
+                current.type == "BAR"
+                and index - 1 in conditions
+                and after in ("OPEN", "NOT", "FUNCTION")
+            ):
+                current.type = "OR"
+            levels[-1].append(index)
+    if opened:
+        raise source.error(_start(tokens[opened[-1]]), "this bracket is never closed")
+    _settle_bars(tokens, levels[0], source)
+
+
+def _start(current: Token) -> int:
+    return current.start_pos or 0
+
+
+def _matches(opening: Token, closing: Token) -> bool:
+    if opening.type == "CASES":
+        return closing.type == "END"
+    return bool(opening.value == closing.value)
+
+
+def _settle_bars(tokens: list[Token], level: Sequence[int], source: Source) -> None:
+    bars = [index for index in level if tokens[index].type == "BAR"]
+    if not bars:
+        return
+    readings = _readings(tokens, bars)
+    if len(readings) > 1:
+        readings = _readings(tokens, bars, by_spacing=True) or readings
+    if not readings:
+        raise source.error(_start(tokens[bars[-1]]), "the bars of an absolute value don't pair up")
+    if len(readings) > 1:
+        first, last = _start(tokens[bars[0]]), tokens[bars[-1]].end_pos
+        spelt = (_spell(tokens, bars, roles, source) for roles in readings)
+        raise source.ambiguity(first, source.text[first:last], *spelt)
+    for index, role in zip(bars, readings[0], strict=True):
+        tokens[index].type = role
+
+
+def _readings(tokens: list[Token], bars: list[int], by_spacing: bool = False) -> list[Roles]:
+    """Up to two ways to pair the bars. Each state is a depth and the last bar's role."""
+    states: dict[tuple[int, str], list[Roles]] = {(0, ""): [()]}
+    for index in bars:
+        following: dict[tuple[int, str], list[Roles]] = {}
+        for (depth, last), histories in states.items():
+            for role in _roles(tokens, index, last, by_spacing):
+                deeper = depth + (1 if role == "LEFT" else -1)
+                if 0 <= deeper <= NESTING.most:
+                    known = following.setdefault((deeper, role), [])
+                    known += [(*history, role) for history in histories[: 2 - len(known)]]
+        states = following
+    return states.get((0, "RIGHT"), [])
+
+
+def _roles(tokens: list[Token], index: int, last: str, by_spacing: bool) -> Roles:
+    bar = tokens[index]
+    before = tokens[index - 1] if index else None
+    if before is None or (last if before.type == "BAR" else before.type) not in _ENDS_OPERAND:
+        return ("LEFT",)
+    after = tokens[index + 1] if index + 1 < len(tokens) else None
+    if after is None or after.type in _NEVER_FIRST or after.type == "SIGN":
+        return ("RIGHT",)
+    hugs_before, hugs_after = before.end_pos == bar.start_pos, bar.end_pos == after.start_pos
+    if by_spacing and hugs_before != hugs_after:
+        return ("RIGHT",) if hugs_before else ("LEFT",)
+    return ("RIGHT", "LEFT")
+
+
+def _spell(tokens: list[Token], bars: list[int], roles: Roles, source: Source) -> str:
+    text, position = "", _start(tokens[bars[0]])
+    for index, role in zip(bars, roles, strict=True):
+        text += source.text[position : tokens[index].start_pos] + (
+            " abs(" if role == "LEFT" else ")"
+        )
+        position = tokens[index].end_pos or 0
+    return text.strip()
