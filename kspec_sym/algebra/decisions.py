@@ -1,13 +1,15 @@
 """Signs and digits of exact numbers: a ball settles what isn't zero, and a proof what is."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
 from flint import acb
 
-from ..errors import UndecidedError
+from ..errors import InputError, PrecisionError, UndecidedError
 from ..notation import exact, to_text
 from ..precision import enclose, is_estimated, read_digits, refine, to_number
+from .rings import cancels_to_zero
 from .zero import proves_zero
 
 
@@ -15,18 +17,38 @@ def is_zero(formula: sp.Expr) -> bool | None:
     """Whether `formula` is zero (identically, if it has symbols), or None if that is undecided."""
     if formula.is_Rational:
         return bool(formula == 0)
-    if formula.free_symbols:
-        return True if proves_zero(formula) else None
-    if _excludes_zero(formula, 64):
+    if any(_excludes_zero(number, 64) for number in _instances(formula)):
         return False
-    if proves_zero(formula):
+    if cancels_to_zero(formula) or proves_zero(formula):
         return True
     ladder = (192, 512) if is_estimated(formula) else (256, 2048, 16384)
-    return False if any(_excludes_zero(formula, bits) for bits in ladder) else None
+    differs = (_excludes_zero(number, bits) for bits in ladder for number in _instances(formula))
+    return False if any(differs) else None
+
+
+def vanishes(formula: sp.Expr, what: str | None = None) -> bool:
+    """`is_zero` where the answer matters. `what` names the formula if it can't be decided."""
+    zero = is_zero(formula)
+    if zero is None:
+        raise UndecidedError(f"can't decide whether {what or to_text(formula)} is exactly zero")
+    return zero
+
+
+def _instances(formula: sp.Expr) -> Iterator[sp.Expr]:
+    """The formula at a few unremarkable positive values of its symbols."""
+    symbols = sorted(formula.free_symbols, key=str)
+    if not symbols:
+        yield formula
+        return
+    for scale in (sp.Rational(1, 173), sp.Rational(1, 31), sp.Rational(7, 19)):
+        yield formula.xreplace({s: scale * (17 + k * (k + 5)) for k, s in enumerate(symbols)})
 
 
 def _excludes_zero(number: sp.Expr, bits: int) -> bool:
-    ball = enclose(number, bits)
+    try:
+        ball = enclose(number, bits)
+    except (InputError, PrecisionError):
+        return False
     return bool(ball.is_finite() and not ball.contains(0))
 
 
@@ -34,10 +56,7 @@ def sign(number: sp.Expr, what: str | None = None) -> int:
     """The sign of a real number: -1, 0 or 1. `what` names it if it can't be decided."""
     if number.is_Rational:
         return (number.p > 0) - (number.p < 0)
-    zero = is_zero(number)
-    if zero is None:
-        raise UndecidedError(f"can't decide whether {what or to_text(number)} is exactly zero")
-    if zero:
+    if vanishes(number, what):
         return 0
     (ball,) = refine(lambda bits: [enclose(number, bits).real], 1, what or "a number")
     return 1 if ball > 0 else -1
@@ -50,16 +69,16 @@ def evaluate(formula: Any, digits: int | None = None) -> Any:
     (0.0, mpf('0.125'))
     """
     number = exact(formula)
-    vanishes: dict[Any, bool] = {}
+    cancels: dict[Any, bool] = {}
 
     def compute(bits: int) -> list[acb]:
         ball = enclose(number, bits)
         parts = {sp.re: ball.real, sp.im: ball.imag}
         for take, part in parts.items():
             if part.contains(0) and not part.is_zero():
-                if take not in vanishes:
-                    vanishes[take] = proves_zero(number if ball.imag.is_zero() else take(number))
-                if vanishes[take]:
+                if take not in cancels:
+                    cancels[take] = proves_zero(number if ball.imag.is_zero() else take(number))
+                if cancels[take]:
                     parts[take] = 0
         return [acb(*parts.values())]
 

@@ -1,8 +1,17 @@
 """Private working precision, enclosures, and results that are right to the digits asked for."""
 
-from .balls import enclose, enclose_real, is_estimated
+from .balls import BALL_FUNCTIONS, enclose, enclose_real, is_estimated
 from .contexts import LOCK, ball_precision, bits_for, context
-from .conversion import RawFloat, midpoint, raw_midpoint, raw_to_ball, to_ball
+from .conversion import (
+    RawFloat,
+    midpoint,
+    raw_complex,
+    raw_complex_to_ball,
+    raw_midpoint,
+    raw_to_ball,
+    split_float,
+    to_ball,
+)
 from .refinement import (
     FLOAT_DIGITS,
     Ball,
@@ -15,8 +24,10 @@ from .refinement import (
     refine,
     to_number,
 )
+from .roots import newton, prove_root, tighten
 
 __all__ = [
+    "BALL_FUNCTIONS",
     "FLOAT_DIGITS",
     "LOCK",
     "Ball",
@@ -32,11 +43,17 @@ __all__ = [
     "is_accurate",
     "is_estimated",
     "midpoint",
+    "newton",
     "precisions",
+    "prove_root",
+    "raw_complex",
+    "raw_complex_to_ball",
     "raw_midpoint",
     "raw_to_ball",
     "read_digits",
     "refine",
+    "split_float",
+    "tighten",
     "to_ball",
     "to_number",
 ]

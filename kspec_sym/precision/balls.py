@@ -66,7 +66,7 @@ _SAME_NAME = (
     "exp log sin cos tan cot sec csc sinh cosh tanh coth sech csch asin acos atan asinh acosh "
     "atanh erf erfc erfi gamma sinc conjugate"
 )
-_FUNCTIONS: dict[str, Callable[..., acb | arb]] = {
+BALL_FUNCTIONS: dict[str, Callable[..., acb | arb]] = {
     **{name: getattr(acb, name) for name in _SAME_NAME.split()},
     **{f"a{name}": _of_reciprocal(f"a{inverse}") for name, inverse in [
         ("cot", "tan"), ("sec", "cos"), ("csc", "sin"),
@@ -151,9 +151,9 @@ class _Encloser:
         if node in (sp.oo, -sp.oo, sp.zoo, sp.nan):
             return _UNKNOWN
         name = type(node).__name__
-        if name not in _FUNCTIONS:
+        if name not in BALL_FUNCTIONS:
             raise PrecisionError(f"there is no way to bound the error of {name} here")
-        return _FUNCTIONS[name](*map(self.ball, node.args))
+        return BALL_FUNCTIONS[name](*map(self.ball, node.args))
 
     def _power(self, base: sp.Expr, exponent: sp.Expr) -> acb:
         if exponent.is_Integer:

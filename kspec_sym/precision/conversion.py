@@ -7,6 +7,7 @@ from flint import acb, arb
 from mpmath import libmp
 
 RawFloat = tuple[int, Any, int, int]
+RawComplex = tuple[RawFloat, RawFloat]
 
 
 def raw_midpoint(ball: arb) -> RawFloat:
@@ -20,15 +21,29 @@ def raw_to_ball(raw: RawFloat) -> arb:
     return arb((-int(mantissa) if sign else int(mantissa), exponent))
 
 
+def raw_complex(ball: acb) -> RawComplex:
+    return raw_midpoint(ball.real), raw_midpoint(ball.imag)
+
+
+def raw_complex_to_ball(raw: RawComplex) -> acb:
+    return acb(raw_to_ball(raw[0]), raw_to_ball(raw[1]))
+
+
 def midpoint(ball: arb | acb, ctx: Any = mpmath.mp) -> Any:
     """The midpoint with all its bits: an `mpf` for an `arb`, an `mpc` for an `acb`."""
     if isinstance(ball, acb):
-        return ctx.make_mpc((raw_midpoint(ball.real), raw_midpoint(ball.imag)))
+        return ctx.make_mpc(raw_complex(ball))
     return ctx.make_mpf(raw_midpoint(ball))
 
 
 def to_ball(number: Any) -> arb | acb:
     """A finite `mpf` as an exact `arb`, or an `mpc` as an exact `acb`."""
     if hasattr(number, "_mpc_"):
-        return acb(*map(raw_to_ball, number._mpc_))
+        return raw_complex_to_ball(number._mpc_)
     return raw_to_ball(number._mpf_)
+
+
+def split_float(ball: arb) -> tuple[float, float]:
+    """The nearest float and what it leaves over, which together hold about 106 bits."""
+    nearest = float(ball)
+    return nearest, float(ball - nearest)

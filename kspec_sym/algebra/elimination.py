@@ -1,0 +1,120 @@
+"""Changes of variable, common factors and factorisation, for the polynomials of a `Ring`."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import sympy as sp
+
+from ..errors import UndecidedError
+from ..notation import within_effort
+from .decisions import is_zero
+from .rings import Polynomial, Quotient, Ring, Terms
+
+_FACTORING_EFFORT = 20_000_000
+
+
+def degree(polynomial: Polynomial, variable: int) -> int:
+    return int(polynomial.degrees()[variable])
+
+
+def coefficients(polynomial: Polynomial, variable: int) -> list[Polynomial]:
+    """The coefficient of each power of one variable, from the constant term up."""
+    parts: dict[int, dict] = defaultdict(dict)
+    for powers, coefficient in polynomial.terms():
+        parts[powers[variable]][(*powers[:variable], 0, *powers[variable + 1 :])] = coefficient
+    build = polynomial.context().from_dict
+    return [build(parts[power]) for power in range(degree(polynomial, variable) + 1)]
+
+
+def substitute(polynomial: Polynomial, changes: Mapping[int, Quotient]) -> Polynomial:
+    """Put a fraction in place of each variable, all at once, and clear the denominators."""
+    degrees = {variable: degree(polynomial, variable) for variable in changes}
+    generators = list(polynomial.context().gens())
+    # Make the polynomial homogeneous, with one more variable to stand for each denominator.
+    wider = polynomial.context().append_gens(*(f"denominator{v}" for v in changes))
+    homogeneous = wider.from_dict(
+        {
+            (*powers, *(degrees[v] - powers[v] for v in changes)): coefficient
+            for powers, coefficient in polynomial.terms()
+        }
+    )
+    for variable, (numerator, denominator) in changes.items():
+        generators[variable] = numerator
+        generators.append(denominator)
+    changed = homogeneous.compose(*generators, ctx=polynomial.context())
+    return changed / changed.term_content()
+
+
+def factors_in(polynomial: Polynomial, *variables: int) -> list[Polynomial]:
+    """The distinct irreducible factors that hold all of `variables`."""
+    found = (factor for factor, _ in polynomial.factor()[1])
+    return [factor for factor in found if all(degree(factor, v) > 0 for v in variables)]
+
+
+def primitive(polynomial: Polynomial, variable: int) -> Polynomial:
+    """The polynomial without the factors that don't hold `variable`."""
+    content = 0 * polynomial
+    for coefficient in coefficients(polynomial, variable):
+        content = content.gcd(coefficient)
+        if content.is_one():
+            return polynomial
+    return polynomial / content
+
+
+def factors_over_radicals(ring: Ring, polynomial: Polynomial) -> list[Terms]:
+    """Split a polynomial in two variables further, using the radicals among its constants."""
+    terms = ring.to_terms(polynomial, 2)
+    radicals = ring.algebraic_values(polynomial)
+    if not radicals or 1 in (degree(polynomial, 0), degree(polynomial, 1)):
+        return [terms]
+    if all(power == 1 for _, power in (found := ring.norm(polynomial).factor()[1])) and (
+        sum(degree(factor, 0) > 0 for factor, _ in found) == 1
+    ):
+        return [terms]
+    extension = [value for value in radicals.values() if value.is_number and value.is_algebraic]
+    first, second = sp.Dummy(), sp.Dummy()
+    formula = sp.Add(*(c * first**i * second**j for (i, j), c in terms.items()))
+    split = within_effort(
+        _FACTORING_EFFORT, lambda: sp.factor_list(formula, extension=extension or None)[1], None
+    )
+    if split is None:
+        return [terms]
+    kept = (factor for factor, _ in split if factor.has(first) and factor.has(second))
+    return [sp.Poly(factor, first, second, domain="EX").as_dict() for factor in kept]
+
+
+def univariate(ring: Ring, values: Sequence[sp.Expr]) -> Polynomial:
+    """The polynomial in the first variable with these coefficients, from the constant term up."""
+    return ring.reduce(ring.from_terms({(power,): c for power, c in enumerate(values)}))
+
+
+def formulas(ring: Ring, polynomial: Polynomial, variable: int = 0) -> list[sp.Expr]:
+    """The reverse of `univariate`, for a polynomial that holds no other variable."""
+    return [ring.to_formula(c) for c in coefficients(polynomial, variable)]
+
+
+def common_factor(ring: Ring, first: Polynomial, second: Polynomial) -> Polynomial:
+    """The greatest common divisor of two polynomials in the first variable, up to a constant."""
+    if not ring.relations:
+        return first.gcd(second)
+    while not second.is_zero():
+        first, second = second, _divide(ring, first, second)[1]
+    return first
+
+
+def without_repeated_roots(ring: Ring, polynomial: Polynomial) -> Polynomial:
+    repeated = common_factor(ring, polynomial, polynomial.derivative(0))
+    return _divide(ring, polynomial, repeated)[0]
+
+
+def _divide(ring: Ring, dividend: Polynomial, divisor: Polynomial) -> tuple[Polynomial, Polynomial]:
+    """The quotient and the remainder, each up to a nonzero constant."""
+    lead = coefficients(divisor, 0)[-1]
+    if is_zero(ring.to_formula(lead)) is not False:
+        raise UndecidedError("the constants may be related in a way that can't be proved")
+    quotient, remainder = 0 * lead, dividend
+    while (excess := degree(remainder, 0) - degree(divisor, 0)) >= 0:
+        term = coefficients(remainder, 0)[-1] * ring.variables[0] ** excess
+        quotient = ring.reduce(quotient * lead + term)
+        remainder = ring.reduce(remainder * lead - term * divisor)
+    return tuple(part if part.is_zero() else primitive(part, 0) for part in (quotient, remainder))

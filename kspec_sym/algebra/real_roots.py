@@ -1,0 +1,171 @@
+"""The roots of a polynomial with exact real coefficients: isolated, refined and named."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import sympy as sp
+from flint import acb, acb_poly, arb, fmpq, fmpq_poly
+
+from ..errors import PrecisionError
+from ..precision import ball_precision, enclose, is_estimated, precisions, tighten
+from .decisions import is_zero, sign
+from .elimination import factors_in, formulas, univariate, without_repeated_roots
+from .rings import Ring
+
+_ISOLATION_BITS = 64
+# Roots that haven't parted by here are tested for being one repeated root.
+_SUSPICIOUS_BITS = 200
+
+
+class Roots:
+    """The distinct roots of a polynomial, given from the constant term up."""
+
+    def __init__(self, coefficients: Sequence[sp.Expr]) -> None:
+        self.coefficients = list(coefficients)
+        self._rational = all(c.is_Rational for c in coefficients)
+        self._polynomials: dict[int, acb_poly] = {}
+        self.real, self.nonreal = self._isolate()
+
+    def polynomial(self, bits: int) -> acb_poly:
+        if bits not in self._polynomials:
+            self._polynomials[bits] = acb_poly([enclose(c, bits).real for c in self.coefficients])
+        return self._polynomials[bits]
+
+    def real_root(self, index: int, bits: int) -> arb:
+        """The real root of this rank, to a relative error near 2^-bits."""
+        for working in precisions(bits):
+            root = self.real[index]
+            if root.rel_accuracy_bits() >= bits:
+                return root
+            with ball_precision(working):
+                tight = tighten(self.polynomial(working), acb(root), working)
+                if tight is None:
+                    self.real = (self._try_to_isolate(working) or (self.real,))[0]
+                else:
+                    self.real[index] = tight.real
+        raise PrecisionError("can't tell a root of a polynomial from zero or from its neighbours")
+
+    def vanishes_at(self, point: sp.Expr) -> bool:
+        """Whether `point` is provably a root."""
+        value = sp.Add(*(c * point**power for power, c in enumerate(self.coefficients)))
+        return is_zero(value) is True
+
+    def _isolate(self) -> tuple[list[arb], list[acb]]:
+        if self._rational:
+            self._drop_repeated_roots()
+        checked = self._rational
+        most_lost = 1000 if is_estimated(*self.coefficients) else 2**14
+        for bits in precisions(_ISOLATION_BITS, most_lost):
+            if bits > _SUSPICIOUS_BITS and not checked:
+                self._drop_repeated_roots()
+                checked = True
+            with ball_precision(bits):
+                if found := self._try_to_isolate(bits):
+                    return found
+        raise PrecisionError("two roots of a polynomial can neither be parted nor proved equal")
+
+    def _drop_repeated_roots(self) -> None:
+        ring = Ring(1, self.coefficients)
+        simple = without_repeated_roots(ring, univariate(ring, self.coefficients))
+        self.coefficients = formulas(ring, simple)
+        self._polynomials.clear()
+
+    def _try_to_isolate(self, bits: int) -> tuple[list[arb], list[acb]] | None:
+        if self._rational:
+            exact = fmpq_poly([fmpq(c.p, c.q) for c in self.coefficients])
+            roots = [root for root, _ in exact.complex_roots()]
+        else:
+            try:
+                roots = self.polynomial(bits).roots(maxprec=2 * bits)
+            except ValueError:
+                return None
+            if len(roots) != len(self.coefficients) - 1:
+                return None
+        real = [root for root in roots if root.imag.contains(0)]
+        # A root is real if its mirror image can only be itself.
+        for root in real:
+            if sum(root.conjugate().overlaps(other) for other in roots) > 1:
+                return None
+        balls = sorted((self._snap_to_zero(root.real) for root in real), key=arb.mid)
+        return balls, [root for root in roots if not root.imag.contains(0)]
+
+    def _snap_to_zero(self, root: arb) -> arb:
+        return arb(0) if root.contains(0) and self._zero_is_a_root else root
+
+    @cached_property
+    def _zero_is_a_root(self) -> bool:
+        return self.vanishes_at(sp.S.Zero)
+
+
+class RealRoot(sp.Expr):
+    """A real root of a polynomial whose coefficients, such as pi, are beyond `CRootOf`.
+
+    The arguments are the root's rank from the left, then the coefficients from the constant up.
+    """
+
+    is_number = is_real = is_commutative = True
+
+    @property
+    def defining_coefficients(self) -> Sequence[sp.Expr]:
+        return self.args[:0:-1]
+
+    def enclosure(self, bits: int) -> acb:
+        return acb(_roots_of(self.args[1:]).real_root(int(self.args[0]), bits))
+
+    def _eval_evalf(self, prec: int) -> sp.Float:
+        mantissa, exponent = self.enclosure(prec + 8).real.mid().man_exp()
+        return sp.Float(int(mantissa) * sp.Integer(2) ** int(exponent), precision=prec)
+
+    def _polynomial(self) -> sp.Expr:
+        variable = sp.Symbol("t")
+        return sp.Add(*(c * variable**power for power, c in enumerate(self.args[1:])))
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"RealRoot({printer._print(self._polynomial())}, {self.args[0]})"
+
+    def _latex(self, printer: Any) -> str:
+        inside = f"{printer._print(self._polynomial())}, {self.args[0]}"
+        return rf"\operatorname{{RealRoot}}\left({inside}\right)"
+
+
+@lru_cache(maxsize=64)
+def _roots_of(coefficients: tuple[sp.Expr, ...]) -> Roots:
+    return Roots(coefficients)
+
+
+def irreducible_factors(coefficients: Sequence[sp.Expr]) -> list[list[sp.Expr]]:
+    ring = Ring(1, coefficients)
+    return [formulas(ring, f) for f in factors_in(univariate(ring, coefficients), 0)]
+
+
+def identify_root(
+    coefficients: Sequence[sp.Expr], ball_at: Callable[[int], arb]
+) -> tuple[list[sp.Expr], sp.Expr]:
+    """The real root that `ball_at(bits)` encloses: its irreducible factor, and its exact value."""
+    factors = [_roots_of(tuple(factor)) for factor in irreducible_factors(coefficients)]
+    for bits in precisions(_ISOLATION_BITS, 2000):
+        with ball_precision(bits):
+            ball = ball_at(bits)
+            matches = [
+                (roots, index)
+                for roots in factors
+                for index in range(len(roots.real))
+                if roots.real_root(index, bits).overlaps(ball)
+            ]
+        if len(matches) == 1:
+            roots, index = matches[0]
+            return roots.coefficients, _name_root(roots.coefficients, index)
+    raise PrecisionError("can't tell which root of a polynomial a number is")
+
+
+def _name_root(coefficients: Sequence[sp.Expr], index: int) -> sp.Expr:
+    if len(coefficients) == 2:
+        return -coefficients[0] / coefficients[1]
+    if len(coefficients) == 3:
+        c, b, a = coefficients
+        side = (2 * index - 1) * sign(a)
+        return -b / (2 * a) + side * sp.sqrt(sp.expand(b**2 - 4 * a * c)) / (2 * a)
+    if all(c.is_Rational for c in coefficients):
+        return sp.CRootOf(sp.Poly(coefficients[::-1], sp.Symbol("t")), index)
+    return RealRoot(sp.Integer(index), *coefficients)

@@ -1,0 +1,83 @@
+"""One simple root of a polynomial: mpmath finds its digits, and ball arithmetic proves them."""
+
+import math
+from collections.abc import Sequence
+
+from flint import acb, acb_poly, arb
+from mpmath import libmp
+
+from .conversion import RawComplex, raw_complex, raw_complex_to_ball
+
+_UNIT_SQUARE = acb(arb(0, 1), arb(0, 1))
+_SPARE_BITS = 16
+
+
+def newton(
+    coefficients: Sequence[RawComplex], root: RawComplex, known: int, wanted: int, lost: int = 0
+) -> RawComplex:
+    """Improve a root from `known` to `wanted` right bits, doubling the precision at each step.
+
+    The coefficients start with the highest power, and `lost` bits cancel when they are summed.
+    This works on mpmath's raw tuples, which is four times faster than on `mpc` objects.
+    """
+    add, multiply = libmp.mpc_add, libmp.mpc_mul
+    goals = []
+    while wanted > known:
+        goals.append(wanted)
+        wanted = wanted // 2 + 2
+    for goal in reversed(goals):
+        bits = goal + lost + _SPARE_BITS
+        # The step is a small correction, so half the bits are enough for the slope.
+        half = bits - goal // 2
+        slope = coefficients[0]
+        value = add(multiply(slope, root, bits), coefficients[1], bits)
+        for coefficient in coefficients[2:]:
+            slope = add(multiply(slope, root, half), value, half)
+            value = add(multiply(value, root, bits), coefficient, bits)
+        if slope == libmp.mpc_zero:
+            break
+        root = libmp.mpc_sub(root, libmp.mpc_div(value, slope, half), bits)
+    return root
+
+
+def prove_root(polynomial: acb_poly, guess: acb) -> acb | None:
+    """A ball that holds exactly one root, by an interval Newton step from `guess`, or None.
+
+    The step doubles the number of right bits.
+    """
+    value, derivative = polynomial(guess), polynomial.derivative()
+    step = value / derivative(guess)
+    if step.is_zero():
+        return guess
+    region = _UNIT_SQUARE * (4 * abs(step))
+    step = value / derivative(guess + region)
+    return guess - step if region.contains(step) and step.is_finite() else None
+
+
+def is_injective(polynomial: acb_poly, region: acb) -> bool:
+    """Whether the slope provably avoids zero on `region`, so that it holds at most one root."""
+    centre = region.mid()
+    slope = polynomial(acb_poly([centre, 1])).derivative()(region - centre)
+    return bool(slope.is_finite() and not slope.contains(0))
+
+
+def tighten(polynomial: acb_poly, rough: acb, bits: int) -> acb | None:
+    """Shrink a ball that holds a root to about `bits`; None if it may hold another root too."""
+    coefficients = [raw_complex(c) for c in reversed(polynomial.coeffs())]
+    guess = rough.mid()
+    for _ in range(2):
+        # Assuming few right bits costs only cheap early steps, and forgives a close neighbour.
+        lost = _cancelled_bits(polynomial, guess, bits)
+        root = newton(coefficients, raw_complex(guess), 8, max(bits - lost, 32) * 2 // 3, lost)
+        guess = raw_complex_to_ball(root)
+        tight = prove_root(polynomial, guess)
+        if tight is not None:
+            return tight if is_injective(polynomial, tight.union(rough)) else None
+    return None
+
+
+def _cancelled_bits(polynomial: acb_poly, root: acb, most: int) -> int:
+    size = acb_poly([abs(c) for c in polynomial.coeffs()])(abs(root))
+    condition = abs(size / (root * polynomial.derivative()(root))).mid()
+    lost = float(condition.log()) / math.log(2)
+    return min(most, max(0, math.ceil(lost))) if math.isfinite(lost) else 0
