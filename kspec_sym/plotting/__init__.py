@@ -1,0 +1,16 @@
+"""Figures from plain arrays. Matplotlib loads on first use."""
+
+from .convergence import draw_convergence
+from .figures import DATA_COLOUR, LIMIT_COLOUR, MARK_COLOUR, axes, picture_format, saved_figure
+from .spectrum import draw_spectrum
+
+__all__ = [
+    "DATA_COLOUR",
+    "LIMIT_COLOUR",
+    "MARK_COLOUR",
+    "axes",
+    "draw_convergence",
+    "draw_spectrum",
+    "picture_format",
+    "saved_figure",
+]

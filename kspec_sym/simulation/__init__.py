@@ -1,0 +1,1 @@
+"""Random matrices, and their comparison with a law."""
