@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lark import Token
 
-from .sizes import NESTING
+from .sizes import BARS, NESTING
 from .source import Source
 
 OPENING = frozenset({"OPEN", "LEFT", "CASES"})
@@ -61,6 +61,7 @@ def _settle_bars(tokens: list[Token], level: Sequence[int], source: Source) -> N
     bars = [index for index in level if tokens[index].type == "BAR"]
     if not bars:
         return
+    BARS.check(len(bars))
     readings = _readings(tokens, bars)
     if len(readings) > 1:
         readings = _readings(tokens, bars, by_spacing=True) or readings
@@ -98,6 +99,8 @@ def _roles(tokens: list[Token], index: int, last: str, by_spacing: bool) -> Role
     if after is None or after.type in _NEVER_FIRST or after.type == "SIGN":
         return ("RIGHT",)
     hugs_before, hugs_after = before.end_pos == bar.start_pos, bar.end_pos == after.start_pos
+    if by_spacing and after.type == "BAR":
+        return ("RIGHT",)
     if by_spacing and hugs_before != hugs_after:
         return ("RIGHT",) if hugs_before else ("LEFT",)
     return ("RIGHT", "LEFT")

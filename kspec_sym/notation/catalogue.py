@@ -32,6 +32,7 @@ _ENTRIES = [
     ("relu6(x)", "min(max(x, 0), 6)", "ReLU capped at 6"),
     ("squared_relu(x)", "max(x, 0)^2", "The square of ReLU"),
     ("elu(x, a=1)", "Piecewise((x, x > 0), (a*(exp(x) - 1), True))", "Exponential linear unit"),
+    ("celu(x, a=1)", "max(x, 0) + a*(exp(min(x, 0)/a) - 1)", "ELU with a continuous slope"),
     ("gelu(x)", "x*(1 + erf(x/sqrt(2)))/2", "Gaussian error linear unit, in its exact form"),
     ("sigmoid(x)", "1/(1 + exp(-x))", "Logistic function"),
     ("silu(x)", "x/(1 + exp(-x))", "Sigmoid linear unit, or swish"),
@@ -60,11 +61,13 @@ _ENTRIES = [
     ("rbf(x, lambda=1)", "exp(-lambda*|x|^2)", "Gaussian radial basis function"),
     ("modrelu(z, t)", "max(|z| - t, 0)*z/|z|", "Shrinks the modulus by t and keeps the phase"),
     ("complex_sign(z)", "sign(re(z)) + I*sign(im(z))", "The sign of each part"),
+    ("phase(z)", "z/|z|", "Keeps the phase and drops the modulus"),
     ("cardioid(z)", "(1 + re(z)/|z|)*z/2", "Scales z by (1 + cos(arg z))/2"),
 ]
 CATALOGUE = {entry.name: entry for entry in (_entry(*row) for row in _ENTRIES)}
 
 ALIASES = {name.replace("_", ""): name for name in CATALOGUE if "_" in name} | {
+    "csign": "complex_sign",
     "swish": "silu",
     "logistic": "sigmoid",
     "prelu": "leaky_relu",

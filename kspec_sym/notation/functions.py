@@ -133,7 +133,7 @@ _SYNONYMS = {
     **ALIASES,
 }
 # These are also the names of parameters, so they are functions only before a bracket.
-_BEFORE_BRACKET = {"step", "root", "angle", "eq", "ne", "lt", "le", "gt", "ge", "mod", "pow", "rbf"}
+_BEFORE_BRACKET = frozenset("step phase root angle clip eq ne lt le gt ge mod pow rbf".split())
 _EXACT_CASE = {"Gamma": "gamma", "Phi": "normal_cdf"} | {
     name: name.lower() for name in ("Ei", "Si", "Ci", "Shi", "Chi")
 }

@@ -89,6 +89,11 @@ class _TextPrinter(StrPrinter):
 
 
 class _LatexPrinter(LatexPrinter):
+    def _print(self, part: Any, **options: Any) -> str:
+        if isinstance(part, sp.NumberSymbol):  # these would print themselves, EulerGamma as γ
+            return self._print_NumberSymbol(part)
+        return super()._print(part, **options)
+
     def _print_Symbol(self, symbol: sp.Symbol, style: str = "plain") -> str:
         match = _NAME.fullmatch(symbol.name)
         if not match:
@@ -132,13 +137,9 @@ class _LatexPrinter(LatexPrinter):
             return rf"\left({self._print(base)}\right)^{{{exponent.p}/{exponent.q}}}"
         return super()._print_Pow(power)
 
-    def _print_EulerGamma(self, constant: sp.Expr) -> str:
-        return r"\gamma_{\mathrm E}"
-
-    def _print_Catalan(self, constant: sp.Expr) -> str:
-        return rf"\mathrm{{{constant}}}"
-
-    _print_GoldenRatio = _print_Catalan
+    def _print_NumberSymbol(self, constant: sp.Expr) -> str:
+        letters = {sp.pi: r"\pi", sp.E: "e", sp.EulerGamma: r"\gamma_{\mathrm E}"}
+        return letters.get(constant, rf"\mathrm{{{constant}}}")
 
     def _call(self, head: str, arguments: str, exp: str | None) -> str:
         call = rf"{head}\left({arguments}\right)"
@@ -156,7 +157,7 @@ class _LatexPrinter(LatexPrinter):
     _print_Heaviside = _print_zeta = _print_polygamma = _print_polylog = _by_name
     _print_uppergamma = _print_lowergamma = _print_LambertW = _print_elliptic_k = _by_name
     _print_Mod = _print_bessely = _print_loggamma = _print_erfinv = _print_erfcinv = _by_name
-    _print_Chi = _by_name
+    _print_Chi = _print_atan2 = _by_name
 
     def _indexed(self, call: sp.Expr, exp: str | None = None) -> str:
         order, argument = call.args

@@ -188,7 +188,9 @@ class Reader:
 
     def _sum(self, node: Node) -> sp.Expr:
         terms = zip(["+", *signs(node)], map(self._value, parts(node)), strict=True)
-        return sp.Add(*(term if sign == "+" else -term for sign, term in terms))
+        signed = [term if sign == "+" else -term for sign, term in terms]
+        sizes.check_sum(signed)
+        return sp.Add(*signed)
 
     def _signed(self, node: Node) -> sp.Expr:
         value = self._value(parts(node)[0])
@@ -203,8 +205,7 @@ class Reader:
         return self._multiply(factors)
 
     def _multiply(self, factors: list[sp.Expr]) -> sp.Expr:
-        numbers = (factor.as_coeff_Mul(rational=True)[0] for factor in factors)
-        sizes.NUMBER_DIGITS.check(sum(map(sizes.digits_of, numbers)) // 2)
+        sizes.check_product(factors)
         return sp.Mul(*factors)
 
     def _reciprocal(self, node: Node) -> sp.Expr:

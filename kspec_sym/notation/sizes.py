@@ -9,6 +9,7 @@ from ..limits import Limit
 
 LENGTH = Limit("the formula's length", 50_000)
 NESTING = Limit("the depth of brackets", 50)
+BARS = Limit("the number of bars between two brackets", 400)
 DEPTH = Limit("the depth of the formula", 100)
 PARTS = Limit("the number of parts in the formula", 100_000)
 NUMBER_DIGITS = Limit("the number of digits in an exact number", 50_000)
@@ -33,6 +34,20 @@ def magnitude(number: sp.Expr) -> int:
     if size.is_Float and size > 1e300:
         raise LimitError("a number inside a function or an exponent is above the limit of 1e300")
     return int(size) if size.is_Float else 0
+
+
+def check_sum(terms: list[sp.Expr]) -> None:
+    """Refuse like terms whose common denominator would be too long."""
+    denominators: dict[sp.Expr, int] = {}
+    for term in terms:
+        number, rest = term.as_coeff_Mul(rational=True)
+        denominators[rest] = math.lcm(denominators.get(rest, 1), number.q)
+        NUMBER_DIGITS.check(int(math.log10(denominators[rest])))
+
+
+def check_product(factors: list[sp.Expr]) -> None:
+    numbers = (factor.as_coeff_Mul(rational=True)[0] for factor in factors)
+    NUMBER_DIGITS.check(sum(map(digits_of, numbers)) // 2)
 
 
 def check_power(base: sp.Expr, exponent: sp.Expr) -> None:

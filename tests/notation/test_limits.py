@@ -1,0 +1,90 @@
+import subprocess
+import sys
+
+import pytest
+import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kspec_sym.errors import KspecError
+from kspec_sym.notation import parse, read_kernel, to_latex, to_text, within_effort, x
+
+TOO_LARGE = [
+    "9^9^9",
+    "(" * 1000 + "x" + ")" * 1000,
+    "-" * 5000 + "x",
+    "x^" * 2000 + "x",
+    "x+" * 30_000 + "x",
+    "1e999999999",
+    "1e" + "9" * 5000,
+    "x^1000000",
+    "(x^5000)^5000",
+    "(2x)^(10^9)",
+    "2^(x + 10^12)",
+    "exp(10^9 log(9))",
+    "12^(999999999/1000000000)",
+    "sqrt(10^9000 + 1)",
+    "(10^9)!",
+    "Gamma(10^7 + 1/2)",
+    "sin(exp(exp(exp(9))))",
+    "floor(exp(10^9))",
+    "10^40000*" * 2000 + "1",
+    "+".join(f"1/(10^40000 + {n})" for n in range(1000)),
+    "gelu(" * 40 + "x" + ")" * 40,
+    "CRootOf(x^9000 - x - 1, 0)",
+]
+UNDER_CAPS = """
+import resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+from kspec_sym.errors import LimitError
+from kspec_sym.notation import parse
+for text in sys.stdin:
+    try:
+        parse(text)
+    except LimitError:
+        continue
+    sys.exit("accepted " + text[:40])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+def test_a_formula_past_a_limit_is_refused_under_caps_on_time_and_memory():
+    run = subprocess.run(
+        [sys.executable, "-c", UNDER_CAPS],
+        input="\n".join(TOO_LARGE),
+        text=True,
+        capture_output=True,
+    )
+    assert (run.returncode, run.stderr) == (0, "")
+
+
+def test_what_users_really_bring_is_within_the_limits():
+    assert len(parse(" + ".join(f"{n}/7*x^{n}" for n in range(1, 1001))).args) == 1000
+    assert parse("0." + "3" * 20_000).q == 10**20_000
+    assert parse("exp(-10^6) + 1e-400").is_positive
+
+
+def test_work_that_would_not_end_is_stopped():
+    before = sys.gettrace()
+    assert within_effort(10_000, lambda: sp.expand((x + sp.pi + sp.E + 1) ** 500), None) is None
+    assert sys.gettrace() is before
+
+
+PIECES = (
+    r"x y z i a m(z) lambda gamma 0 1 2 9 0.5 1e9 + - * / ^ ** ( ( ) ) [ ] { } | | , ; = < > ≈ ! _ . "
+    r"& ~ ² √ ^* \frac \sqrt \left( \right) \left| \right| \bar \tilde \begin{cases} \end{cases} \\ "
+    r"\text{if} if else and E[ exp( log( sin max( sign( Gamma( floor( relu( Piecewise( True oo $ ..."
+).split()
+
+
+@settings(max_examples=1500, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*PIECES, " "]), max_size=12).map("".join) | st.text(max_size=8))
+def test_any_text_gives_a_formula_or_one_of_our_errors(text):
+    for read in (parse, lambda kernel: read_kernel(kernel).formula):
+        try:
+            formula = read(text)
+        except KspecError as error:
+            assert str(error)
+        else:
+            assert isinstance(formula, sp.Basic) and to_text(formula) and to_latex(formula)

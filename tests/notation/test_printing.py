@@ -1,0 +1,141 @@
+import random
+
+import numpy as np
+import pytest
+import sympy as sp
+
+from kspec_sym.notation import (
+    Expectation,
+    escape_latex,
+    escape_markdown,
+    m,
+    parameter,
+    parse,
+    to_latex,
+    to_text,
+    vectorize,
+    x,
+    y,
+    z,
+)
+from kspec_sym.precision import enclose
+
+a, t, lam, gamma = map(parameter, "a t lambda gamma".split())
+NAMES = (
+    "lambda gamma gamma_k alpha_tilde lam c_0 a_{1,0} sigma f H K_0 E_1 Gamma xi zeta theta_1 "
+    "mean_k x_1 c0 step sig tau_lambda lam_hat kappa_2_k"
+)
+ONE_ARGUMENT = (
+    "exp log sqrt sin cos tan sinh cosh tanh coth sech asin acos atan asinh erf erfc erfi erfinv "
+    "Ei Si Ci gamma loggamma factorial sign Abs floor ceiling frac Heaviside re im arg conjugate "
+    "sinc LambertW zeta"
+)
+PRINTED = [
+    *(parameter(name) * (x + 1) ** 2 for name in NAMES.split()),
+    *(getattr(sp, name)(a * z) ** n for name in ONE_ARGUMENT.split() for n in (1, 2, -1)),
+    *(f(n, a) ** 2 for f in (sp.expint, sp.besseli, sp.besselk, sp.bessely) for n in (1, t)),
+    *(f(t, a) for f in (sp.uppergamma, sp.lowergamma, sp.polygamma, sp.atan2, sp.Mod, sp.binomial)),
+    *(b ** sp.Rational(p, 3) for b in (x, x + 1, sp.Integer(2), sp.S(-2)) for p in (1, -1, 2)),
+    sp.EulerGamma * gamma + sp.Catalan + sp.E * sp.I + sp.E * (x + 1),
+    sp.hyper([a], [sp.S.Half], -t) ** 2,
+    sp.hyper([], [t], a),
+    sp.CRootOf(x**5 - x - 1, 0),
+    sp.Heaviside(x, 0),
+    sp.Max(x, 0) ** 2 * sp.Min(x, t),
+    2 * sp.Piecewise((x, (x > 0) & (x < t)), (a, sp.Eq(x, 3) | (x < -1)), (0, True)) ** 2,
+    3 * sp.Integer(2) ** x,
+    Expectation(sp.tanh(x) ** 2) ** 2 - Expectation(sp.tanh(x), "complex"),
+    Expectation(sp.tanh(x * y**2)) + z * Expectation(sp.tanh(abs(z))),
+    sp.Eq(-1 / m, z + gamma * m / (1 + gamma * m)),
+    (lam < sp.Rational(1, 4)) & (sp.Ne(a, t) | (t >= 1)),
+    sp.true,
+]
+
+
+@pytest.mark.parametrize("formula", PRINTED)
+@pytest.mark.parametrize("show", [to_text, to_latex])
+def test_what_is_printed_reads_back(formula, show):
+    assert parse(show(formula)) == formula
+
+
+@pytest.mark.parametrize("show", [to_text, to_latex])
+def test_a_long_integer_reads_back(show):
+    formula = sp.Integer(7) ** 6000 * x / 3 + sp.Rational(1, 11**5000)
+    assert parse(show(formula)) == formula
+
+
+def random_formula(rng, depth):
+    if depth == 0:
+        names = [parameter(name) for name in rng.sample(NAMES.split(), 3)]
+        return rng.choice([x, y, sp.pi, sp.E, sp.Rational(rng.randint(1, 30), 6), *names])
+    first, second = (random_formula(rng, rng.randrange(depth)) for _ in range(2))
+    function = getattr(sp, rng.choice("Abs sign erfc atan tanh sin floor Heaviside".split()))
+    return rng.choice(
+        [
+            lambda: first + second,
+            lambda: first - second,
+            lambda: first * second,
+            lambda: first / (second**2 + 1),
+            lambda: (
+                (abs(first) + 1) ** rng.choice([-2, sp.S.Half, sp.Rational(-1, 3), sp.sin(second)])
+            ),
+            lambda: function(first) * second,
+            lambda: sp.Max(first, second),
+        ]
+    )()
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_random_formula_keeps_its_value_in_every_form(seed):
+    rng = random.Random(seed)
+    formula = random_formula(rng, 5)
+    symbols = sorted(formula.free_symbols, key=str)
+    point = [sp.Rational(rng.randint(-3000, 3000), 1009) for _ in symbols]
+
+    def value(read):
+        return enclose(read.xreplace(dict(zip(symbols, point, strict=True))), 200)
+
+    assert value(parse(to_text(formula))).overlaps(value(formula))
+    assert value(parse(to_latex(formula))).overlaps(value(formula))
+    in_floats = vectorize(formula, symbols)(*map(float, point))
+    assert in_floats == pytest.approx(complex(value(formula)), rel=1e-9, abs=1e-12)
+
+
+def test_all_printed_latex_compiles(compile_latex):
+    hostile = r"\input{x} 50% a_1 & #1 ^~ $ <|> [x] λ² Müller α̃ 漢 {"
+    formulas = [*PRINTED, sp.Symbol(hostile)]
+    body = "\n".join(rf"\[{to_latex(formula)}\]" for formula in formulas)
+    assert compile_latex(body + escape_latex(hostile)).exists()
+
+
+def test_markdown_stays_on_one_line_and_in_its_cell():
+    assert escape_markdown("a|b\n# *c*") == r"a\|b \# \*c\*"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{name}(x/3)" for name in ONE_ARGUMENT.replace("gamma ", "Gamma ", 1).split()),
+        *["1", "x", "E1(x)", "expint(3, x)", "besseli(1, x)", "hyper((1,), (3/2,), -x)"],
+        *[
+            "uppergamma(1/3, x)",
+            "polygamma(1, x)",
+            "sqrt(10^40 + 1) x",
+            "EulerGamma x",
+            "Mod(x, 2)",
+        ],
+        *["Piecewise((1, x > 1 and x < 2 or x > 5), (x, True))", "max(x, 1, 2 - x)", "Mod(x, 1)"],
+    ],
+)
+def test_arrays_keep_their_shape_and_agree_with_sympy(text):
+    formula, points = parse(text), np.array([[0.25, 1.25], [1.5, 2.75]])
+    values = vectorize(formula, [x])(points)
+    expected = [[complex(formula.subs(x, sp.Rational(p))) for p in row] for row in points]
+    assert not np.shares_memory(values, points)
+    np.testing.assert_allclose(values, expected, rtol=1e-12, strict=False)
+    assert values.shape == points.shape
+
+
+def test_a_name_never_reaches_generated_code():
+    odd = sp.Symbol("1/0); (")
+    assert vectorize(lam * odd, [lam, odd])(2, [1, 3]).tolist() == [2, 6]
