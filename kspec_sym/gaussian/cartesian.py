@@ -1,0 +1,92 @@
+"""A kernel in the real variables x and y, with every switch on a real argument."""
+
+from functools import lru_cache
+
+import sympy as sp
+
+from ..algebra.parts import mirrored, multiplied_out, real_and_imaginary, squared_modulus
+from ..errors import InputError
+from ..notation import Expectation, to_text, x, y, z
+
+_ORDERED = (sp.Max, sp.Min, sp.Heaviside, sp.floor, sp.ceiling, sp.frac, sp.Mod, sp.atan2)
+_INEQUALITIES = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
+
+
+@lru_cache(maxsize=1024)
+def cartesian(formula: sp.Basic) -> sp.Basic:
+    """`formula` without z, re, im, conjugate or arg, so that changing I to -I conjugates it.
+
+    >>> cartesian(z / abs(z))
+    (x + I*y)/sqrt(x**2 + y**2)
+    """
+    if formula == z:
+        return x + sp.I * y
+    if not formula.args or isinstance(formula, Expectation):
+        return formula
+    if not formula.has(z, sp.I, sp.arg, sp.re, sp.im, sp.conjugate):
+        return formula
+    arguments = [cartesian(argument) for argument in formula.args]
+    if formula.is_Add or formula.is_Mul or isinstance(formula, sp.Piecewise | sp.Tuple):
+        return formula.func(*arguments)
+    if formula.is_Relational and not isinstance(formula, _INEQUALITIES):
+        return formula.func(squared_modulus(*real_and_imaginary(arguments[0] - arguments[1])), 0)
+    arguments = [_real_if_it_is(argument) for argument in arguments]
+    is_complex = any(argument.has(sp.I) for argument in arguments)
+    if is_complex and isinstance(formula, _ORDERED + _INEQUALITIES):
+        raise InputError(
+            f"{to_text(formula)} isn't defined, because complex numbers have no order; "
+            "use re(z), im(z) or |z|"
+        )
+    if formula.func in _OF_PARTS and (is_complex or formula.func not in (sp.Abs, sp.sign, sp.log)):
+        return _OF_PARTS[formula.func](*real_and_imaginary(arguments[0]))
+    if formula.is_Pow and arguments[0].has(sp.I):
+        return _complex_power(*arguments)
+    return formula.func(*arguments)
+
+
+def _real_if_it_is(argument: sp.Basic) -> sp.Basic:
+    if (
+        not isinstance(argument, sp.Expr)
+        or isinstance(argument, sp.Tuple)
+        or not argument.has(sp.I)
+    ):
+        return argument
+    real, imaginary = real_and_imaginary(argument)
+    return real if multiplied_out(imaginary) == 0 else argument
+
+
+def _modulus(real: sp.Expr, imaginary: sp.Expr, power: sp.Expr = sp.S.One) -> sp.Expr:
+    return squared_modulus(real, imaginary) ** (power / 2)
+
+
+def _complex_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if exponent.is_Integer and exponent >= 0:
+        return base**exponent
+    real, imaginary = real_and_imaginary(base)
+    if exponent.is_Integer:
+        return mirrored(base) ** -exponent * _modulus(real, imaginary, 2 * exponent)
+    turn = sp.exp(sp.I * exponent * sp.atan2(imaginary, real))
+    return _modulus(real, imaginary, exponent) * turn
+
+
+def _argument(real: sp.Expr, imaginary: sp.Expr) -> sp.Expr:
+    return sp.pi * sp.Heaviside(-real, 0) if imaginary == 0 else sp.atan2(imaginary, real)
+
+
+def _direction(real: sp.Expr, imaginary: sp.Expr) -> sp.Expr:
+    direction = (real + sp.I * imaginary) / _modulus(real, imaginary)
+    if real.is_polynomial(x, y) and imaginary.is_polynomial(x, y):
+        return direction
+    # The argument may be 0 on a whole region, as a thresholded z is.
+    return sp.Piecewise((direction, squared_modulus(real, imaginary) > 0), (0, True))
+
+
+_OF_PARTS = {
+    sp.re: lambda real, imaginary: real,
+    sp.im: lambda real, imaginary: imaginary,
+    sp.conjugate: lambda real, imaginary: real - sp.I * imaginary,
+    sp.Abs: _modulus,
+    sp.arg: _argument,
+    sp.sign: _direction,
+    sp.log: lambda a, b: sp.log(squared_modulus(a, b)) / 2 + sp.I * sp.atan2(b, a),
+}

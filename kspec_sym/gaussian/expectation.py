@@ -1,0 +1,138 @@
+"""Gaussian expectations as formulas, with the conditions under which they hold."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from ..algebra.piecewise import Case, Derivation, by_cases, leading_case
+from ..algebra.tidy import tidy
+from ..errors import InputError
+from ..notation import VARIABLES, Data, Expectation, assume_positive, exact, x, y, z
+from .axes import REAL
+from .cartesian import cartesian
+from .hermite import read_data
+from .line import line_expectation
+from .plane import plane_expectation
+from .terms import u
+
+# With more orderings of the parameters than this, one is chosen and stated as a condition.
+_MOST_CASES = 4
+_MOST_TRIED_CASES = 32
+
+
+class Derived(NamedTuple):
+    """Formulas that hold under `conditions`. Later work may take each of `facts` as positive."""
+
+    values: tuple[sp.Expr, ...]
+    conditions: sp.Basic
+    facts: tuple[sp.Expr, ...]
+
+
+def expect(formula: Any, data: Data | None = None) -> sp.Expr:
+    """E[formula], for x ~ N(0, 1) with real data, or z = x + iy ~ CN(0, 1) with complex data.
+
+    Parameters typed as text are taken as positive; SymPy symbols keep their own assumptions.
+    A term with no closed form is held as an `Expectation`.
+
+    >>> expect("|x^2 - 1|"), expect("exp(-a |z|^2)"), expect("x + x tanh(x)")
+    (2*sqrt(2)*exp(-1/2)/sqrt(pi), 1/(a + 1), E[x*tanh(x)])
+    """
+    return expect_with_conditions(formula, data)[0]
+
+
+def expect_with_conditions(formula: Any, data: Data | None = None) -> tuple[sp.Expr, sp.Basic]:
+    """`expect`, and where its result holds.
+
+    >>> expect_with_conditions("exp(a x^2)")
+    (1/sqrt(1 - 2*a), a < 1/2)
+    """
+    body = _read(formula)
+    data = read_data(data or ("complex" if body.has(y, z) else "real"))
+    if data == "real" and y in body.free_symbols:
+        raise InputError("real data has no imaginary part y")
+    body = cartesian(body.xreplace({z: x}) if data == "real" else body)
+    found = derive(lambda case: [tidy(mean_in(case, body, data))])
+    return found.values[0], found.conditions
+
+
+def _read(formula: Any) -> sp.Expr:
+    body = exact(formula, "the formula")
+    if not isinstance(formula, sp.Expr):
+        return assume_positive(body)
+    own = {symbol.name: symbol for symbol in formula.free_symbols if symbol.is_real}
+    parameters = body.free_symbols - VARIABLES
+    return body.xreplace({s: own.get(s.name) or assume_positive(s) for s in parameters})
+
+
+def mean_in(case: Case, formula: sp.Expr, data: Data) -> sp.Expr:
+    """The mean of a `cartesian` formula in one case of its parameters, not yet tidied."""
+    # A node inside is a constant, and its own x must stay out of the way.
+    constants = {node: sp.Dummy(real=True) for node in formula.atoms(Expectation)}
+    formula = formula.xreplace(constants)
+    _require_real_constants(formula, case)
+    if data == "real":
+        mean = line_expectation(formula.xreplace({x: u}), REAL, case)
+    else:
+        mean = plane_expectation(formula, case)
+    return mean.xreplace({name: node for node, name in constants.items()})
+
+
+def _require_real_constants(formula: sp.Expr, case: Case) -> None:
+    """A root or a logarithm of parameters, such as sqrt(1 - a), brings a condition."""
+    for part in formula.atoms(sp.Pow, sp.log):
+        base = part.args[0]
+        is_whole = part.is_Pow and part.exp.is_integer
+        if not is_whole and base.free_symbols and not base.has(x, y, sp.I):
+            if not base.is_nonnegative and not case.require_positive(base):
+                raise InputError("the formula takes a root or a logarithm of a negative parameter")
+
+
+def derive(work: Callable[[Case], Sequence[sp.Expr]], facts: Sequence[sp.Expr] = ()) -> Derived:
+    """Run `work` in each case of the parameters, and join its results into `Piecewise` formulas.
+
+    A case that `work` refuses is ruled out by the conditions. If all are, so is the input.
+    """
+    within = Case(list(facts))
+    found = by_cases(work, _MOST_CASES, within)
+    is_complete = found is not None
+    found = found or [leading_case(work, _MOST_TRIED_CASES, within)]
+    kept = [one for one in found if not isinstance(one.result, InputError)]
+    if not kept:
+        raise found[0].result  # type: ignore[misc]
+    columns = zip(*(one.result for one in kept), strict=True)  # type: ignore[arg-type]
+    values = tuple(_joined(column, kept) for column in columns)
+    shared = [fact for fact in kept[0].case.facts if all(fact in k.case.facts for k in kept)]
+    return Derived(values, _conditions(kept, is_complete and kept == found), tuple(shared))
+
+
+def _joined(values: Sequence[sp.Expr], cases: Sequence[Derivation[Any]]) -> sp.Expr:
+    branches = [(v, one.region()) for v, one in zip(values, cases, strict=True) if v != values[-1]]
+    return sp.Piecewise(*branches, (values[-1], True)) if branches else values[-1]
+
+
+def _conditions(kept: Sequence[Derivation[Any]], covers_all: bool) -> sp.Basic:
+    needs = [set(one.case.needs) for one in kept]
+    common = set.intersection(*needs)
+    if covers_all and all(own == common for own in needs):
+        return _conjunction(common)
+    if len(kept) == 1:
+        return _conjunction({*common, *sp.And.make_args(kept[0].region(strict=True))})
+    regions = (
+        _conjunction({*(own - common), *sp.And.make_args(one.region(strict=not covers_all))})
+        for one, own in zip(kept, needs, strict=True)
+    )
+    return sp.And(_conjunction(common), sp.Or(*regions))
+
+
+def _conjunction(conditions: set[sp.Basic]) -> sp.Basic:
+    """All of the conditions, less each inequality of parameters that the others imply."""
+    strict = {c: c.gts - c.lts for c in conditions if isinstance(c, sp.Lt | sp.Gt)}
+    for condition in sorted(conditions, key=sp.default_sort_key):
+        others = Case([gap for other, gap in strict.items() if other != condition])
+        if isinstance(condition, sp.Lt | sp.Gt | sp.Ne) and others.settles(
+            condition.lhs - condition.rhs
+        ):
+            conditions = conditions - {condition}
+            strict.pop(condition, None)
+    return sp.And(*conditions)

@@ -1,0 +1,169 @@
+"""Expectations in one variable: closed forms where the rules reach, and nodes for the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import sympy as sp
+
+from ..algebra.parts import real_and_imaginary
+from ..algebra.piecewise import Case, pieces
+from ..errors import InputError
+from .axes import Axis
+from .integrability import require_integrable
+from .quadrature import Divergence
+from .rules import Integral, closed_form, finite_part_rule
+from .symmetry import folded, moved, simplicity, split_content
+from .terms import Family, Polynomial, families, u, value_at
+
+
+class NoClosedForm(Exception):
+    """A closed form was demanded, and the rules have none."""
+
+
+class _Span(NamedTuple):
+    """The formula `body` between two points, and zero elsewhere."""
+
+    body: sp.Expr
+    low: sp.Expr
+    high: sp.Expr
+
+
+def line_expectation(formula: sp.Expr, axis: Axis, case: Case, nodes: bool = True) -> sp.Expr:
+    """The mean of a formula in u. Without `nodes`, a closed form or `NoClosedForm`."""
+    value, left = _apply_rules(formula, axis, case)
+    if not left:
+        return value
+    whole = _Span(formula, axis.low, axis.high)
+    by_symmetry = _by_symmetry(whole, axis, case)
+    if not nodes:
+        # Symmetry proves nothing about a term that diverges, but the outer integral is checked.
+        if by_symmetry is None:
+            raise NoClosedForm
+        return by_symmetry
+    try:
+        spans = [span for integral in left for span in _real_spans(integral, axis)]
+        for integral in left:
+            _require_convergence(integral)
+        for _, span in spans:
+            require_integrable(_restricted(span, axis), axis, case)
+    except Divergence:
+        # The divergences of single terms may cancel, as they do in sin(u)/u.
+        require_integrable(formula, axis, case)
+        finite_parts = [finite_part_rule(integral) for integral in left]
+        if None not in finite_parts:
+            return value + sp.Add(*finite_parts)
+        return _node(whole, axis, case) if by_symmetry is None else by_symmetry
+    if by_symmetry is not None:
+        return by_symmetry
+    return value + sp.Add(*(scale * _held(span, axis, case) for scale, span in spans))
+
+
+def _apply_rules(formula: sp.Expr, axis: Axis, case: Case) -> tuple[sp.Expr, list[Integral]]:
+    """The sum of the terms that have a closed form, and the integrals that don't."""
+    values, left = [], []
+    for integral in _integrals(formula, axis, case):
+        value = closed_form(integral)
+        if value is None:
+            left.append(integral)
+        else:
+            values.append(axis.scale * value)
+    return sp.Add(*values), left
+
+
+def _integrals(formula: sp.Expr, axis: Axis, case: Case) -> Iterator[Integral]:
+    """Each family over the longest intervals on which its polynomial stays the same."""
+    runs: dict[Family, list[tuple[Polynomial, sp.Expr, sp.Expr]]] = defaultdict(list)
+    for low, high, smooth in pieces(formula, u, case, axis.low, axis.high):
+        if _is_undefined(smooth):
+            raise InputError("the formula isn't defined on a whole interval of its argument")
+        for family, polynomial in families(smooth * u**axis.power).items():
+            run = runs[family]
+            joins = run and run[-1][0] == polynomial and run[-1][2] == low
+            run.append((polynomial, run.pop()[1] if joins else low, high))
+    for family, run in runs.items():
+        weighted = family._replace(width=family.width + axis.width)
+        yield from (
+            Integral(polynomial, weighted, low, high, case) for polynomial, low, high in run
+        )
+
+
+def _is_undefined(formula: sp.Expr) -> bool:
+    if isinstance(formula, sp.Piecewise):
+        return False
+    return formula in (sp.nan, sp.zoo, sp.oo, -sp.oo) or any(map(_is_undefined, formula.args))
+
+
+def _by_symmetry(span: _Span, axis: Axis, case: Case) -> sp.Expr | None:
+    """The mean over a symmetric interval, if the even part of the body has a closed form."""
+    if not axis.is_symmetric or span.low != -span.high:
+        return None
+    even = folded(moved(span.body, {}) + moved(span.body, {u: -u}), u)
+    # A failed attempt must leave no conditions behind.
+    trial = Case([*case.facts], bound=case.bound)
+    with suppress(InputError):
+        value, left = _apply_rules(_restricted(span._replace(body=even), axis), axis, trial)
+        if not left and set(trial.needs) <= set(case.needs):
+            return value / 2
+    return None
+
+
+def _require_convergence(integral: Integral) -> None:
+    """State the conditions on parameters that can be read off a term with no closed form."""
+    width, _, rest = integral.family
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(rest)]
+    if width.free_symbols and not integral.is_bounded and all(b != sp.E for b, _ in factors):
+        integral.decays()
+    for base, power in factors:
+        for end in (integral.low, integral.high):
+            if power.free_symbols and not power.has(u) and base.xreplace({u: end}) == 0:
+                integral.case.require_positive(power + 1 + (end == 0) * min(integral.polynomial))
+
+
+def _real_spans(integral: Integral, axis: Axis) -> Iterator[tuple[sp.Expr, _Span]]:
+    """The integral as a combination of real bodies, each of one parity and rational content."""
+    width, drift, rest = integral.family
+    (a, chirp), (b, rate) = real_and_imaginary(width - axis.width), real_and_imaginary(drift)
+    height, exponent = sp.S.One, -a * u**2 + b * u
+    if a.is_positive:
+        height, exponent = sp.exp(b**2 / (4 * a)), -a * (u - b / (2 * a)) ** 2
+    shape = real_and_imaginary(rest * sp.exp(sp.I * (rate * u - chirp * u**2)))
+    groups: dict[tuple[sp.Expr, int], Polynomial] = defaultdict(dict)
+    for n, coefficient in integral.polynomial.items():
+        for term in sp.Add.make_args(coefficient):
+            number, constant = term.as_coeff_Mul()
+            groups[constant, n % 2][n - axis.power] = number
+    for (constant, _), polynomial in groups.items():
+        for unit, part in zip((1, sp.I), shape, strict=True):
+            if part != 0:
+                body = value_at(polynomial, u) * sp.exp(exponent) * part
+                yield unit * height * constant, _Span(body, integral.low, integral.high)
+
+
+def _held(span: _Span, axis: Axis, case: Case) -> sp.Expr:
+    by_symmetry = _by_symmetry(span, axis, case)
+    return _node(span, axis, case) if by_symmetry is None else by_symmetry
+
+
+def _node(span: _Span, axis: Axis, case: Case) -> sp.Expr:
+    """A node in a standard form, which the mirror image of the span shares."""
+    body, low, high = span
+    own, mirror = moved(body, {}), moved(body, {u: -u})
+    if axis.is_symmetric and low == -high:
+        own = min(own, mirror, key=lambda b: simplicity(split_content(b, u)[1]))
+    elif axis.is_symmetric and (low == -sp.oo or (high != sp.oo and case.order(low + high) < 0)):
+        own, low, high = mirror, -high, -low
+    scale, own = split_content(own, u)
+    if axis.is_symmetric and low == 0:
+        is_even = moved(own, {u: -u}) == own
+        scale, low, own = scale / 2, -high, own if is_even else own.xreplace({u: abs(u)})
+    return scale * axis.node(_restricted(_Span(own, low, high), axis))
+
+
+def _restricted(span: _Span, axis: Axis) -> sp.Expr:
+    body, low, high = span
+    bounds = [u > low] * (low != axis.low) + [u < high] * (high != axis.high)
+    if not bounds:
+        return body
+    return sp.Piecewise((body, abs(u) < high if low == -high else sp.And(*bounds)), (0, True))

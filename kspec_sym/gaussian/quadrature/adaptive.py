@@ -1,0 +1,128 @@
+"""Adaptive integration along a line, largest contributions first."""
+
+import heapq
+import math
+from dataclasses import replace
+from functools import partial
+from itertools import count, islice
+
+from flint import acb
+
+from ...errors import PrecisionError
+from .formulas import TanhSinh, gauss, gauss_degree, has_gauss_formula, with_error
+from .panels import Panel, shells
+from .programs import Function, magnitude
+from .zeros import Point
+
+# Failures of the ellipse bound on both halves of a panel, after which estimates take over.
+_MOST_STRIKES = 9
+# A panel that has no finite bound counts as this many bits larger than its samples.
+_SAMPLING_MARGIN = 40
+_COST_OF_PANEL = 60
+
+
+def integrate(
+    function: Function, low: Point | None, high: Point | None, bits: int, gap: int, least: float
+) -> acb:
+    """The integral, to about 2^-bits times the larger of 2^least and the integral of |f|.
+
+    A missing end is infinite. There the range is doubled for as long as that adds anything.
+    """
+    panels = shells(function, low, high, gap)
+    open_ends = [panels[0].low] * (low is None) + [panels[-1].high] * (high is None)
+    return _Integration(bits, least, open_ends).run(panels)
+
+
+class _Integration:
+    def __init__(self, bits: int, least: float, open_ends: list[Point]) -> None:
+        self.bits, self.scale = bits, least
+        self.open_ends = list(open_ends)
+        self.total = acb(0)
+        self._queue: list[tuple[float, int, Panel, int]] = []
+        self._ticket = count()
+
+    def run(self, panels: list[Panel]) -> acb:
+        for panel in panels:
+            self._push(panel)
+        while self._queue:
+            negated_size, _, panel, strikes = heapq.heappop(self._queue)
+            if -negated_size <= self.scale - self.bits:
+                self.total = with_error(self.total, -negated_size)
+            elif panel.is_analytic:
+                self._integrate(panel, strikes)
+            else:
+                self._extend(panel)
+                for part in panel.settle():
+                    self._push(part, size=-negated_size if part.is_analytic else None)
+        return self.total
+
+    def _push(self, panel: Panel, strikes: int = 0, size: float | None = None) -> None:
+        panel.function.budget.spend(_COST_OF_PANEL)
+        if size is None:
+            size = magnitude(panel.bound() * panel.width)
+        if size == math.inf and panel.is_analytic:
+            if point := panel.landmark():
+                for part in panel.split(point):
+                    self._push(part, strikes)
+                return
+            panel = replace(panel, has_no_landmark=True)
+        # A peak can hide from samples only at a landmark, and far out the Gaussian crushes it.
+        is_far = min(abs(panel.low.value), abs(panel.high.value)) > 2 * math.sqrt(panel.gap)
+        if size == math.inf and (panel.is_analytic or is_far):
+            values = map(panel.function.sharp, panel.search.grid(6))
+            size = max(magnitude(value * panel.width) for value in values) + _SAMPLING_MARGIN
+        heapq.heappush(self._queue, (-size, next(self._ticket), panel, strikes))
+
+    def _extend(self, panel: Panel) -> None:
+        for end in (panel.low, panel.high):
+            if end in self.open_ends:
+                further = Point(2 * end.value)
+                self.open_ends[self.open_ends.index(end)] = further
+                low, high = (end, further) if end is panel.high else (further, end)
+                self._push(replace(panel, low=low, high=high))
+
+    def _tolerance(self, panel: Panel) -> float:
+        typical = panel.function.sharp(panel.search.middle) * panel.width
+        return max(self.scale, magnitude(typical) - 2) - self.bits
+
+    def _integrate(self, panel: Panel, strikes: int) -> None:
+        tolerance = self._tolerance(panel)
+        if tolerance == math.inf:
+            panel.require_real()
+            raise PrecisionError("the integrand can't be evaluated")
+        degree = gauss_degree(panel, tolerance)
+        if has_gauss_formula(degree):
+            self._add(gauss(panel, int(degree), tolerance, self.bits))
+        elif strikes >= _MOST_STRIKES or self._suits_tanh_sinh(panel, degree):
+            self._estimate(panel)
+        else:
+            halves = panel.split()
+            degrees = [gauss_degree(half, tolerance) for half in halves]
+            if not has_gauss_formula(min(degrees)):
+                strikes += 3 if min(degrees) == math.inf else 1
+            for half in halves:
+                self._push(half, strikes)
+
+    def _suits_tanh_sinh(self, panel: Panel, degree: float) -> bool:
+        if degree == math.inf:
+            return bool(panel.singular_ends())
+        # Many digits need more nodes than any Gauss formula at hand has, however short the panel.
+        return self.bits > 400 and 2**degree < 2 * self.bits
+
+    def _estimate(self, panel: Panel) -> None:
+        point = panel.landmark()
+        if point is None:
+            panel = replace(panel, has_no_landmark=True)
+            sample = partial(panel.function.within, bits=self.bits + 8)
+            formula = TanhSinh(sample, panel.low, panel.high, self.bits, self.scale)
+            for value, has_settled in islice(formula.estimates(), self.bits.bit_length()):
+                if has_settled:
+                    self._add(value)
+                    self.scale = max(self.scale, formula.scale)
+                    return
+        for part in panel.split(point):
+            self._push(part, _MOST_STRIKES if point else 0)
+
+    def _add(self, value: acb) -> None:
+        self.total += value
+        self.scale = max(self.scale, magnitude(value) - 1)

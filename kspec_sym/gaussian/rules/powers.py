@@ -1,0 +1,113 @@
+"""Fractional powers and logarithms, which end in gamma functions and their kin."""
+
+from dataclasses import replace
+
+import sympy as sp
+
+from ...algebra.parts import multiplied_out
+from ..terms import families, line_of, u, value_at
+from .exponential import exponential_rule
+from .integral import Integral, total, upper_gamma
+from .rational import quadratic_rule
+
+_ORDER = sp.Dummy("s", real=True)
+
+
+def power_rule(integral: Integral) -> sp.Expr | None:
+    """v^s log(v)^k, for a straight line v that doesn't change sign on the interval."""
+    found = _power_and_logarithm(integral.family.rest)
+    if found is None or not integral.decays():
+        return None
+    line, power, logarithms = found
+    moved = integral.with_rest(integral.polynomial, sp.S.One).in_variable(*line)
+    whole = power.is_Integer and not logarithms
+    if whole and moved.high != sp.oo and moved.case.order(moved.high) <= 0:
+        flipped = moved.in_variable(-sp.S.One, sp.S.Zero)
+        value = power_rule(flipped.with_rest(flipped.polynomial, u**power))
+        return None if value is None else (-1) ** power * value
+    if moved.low == -sp.oo or (start := moved.case.order(moved.low)) < 0:
+        return None
+    if start == 0:
+        moved = replace(moved, low=sp.S.Zero)
+        if not moved.case.require_positive(power + min(moved.polynomial) + 1):
+            return None
+    if moved.family.drift != 0:
+        return _off_centre(moved, power) if moved.is_half_line and not logarithms else None
+    if not logarithms:
+        return _centred(moved, power)
+    if not moved.is_half_line:
+        return None
+    return _centred(moved, _ORDER).diff(_ORDER, logarithms).xreplace({_ORDER: power})
+
+
+def _power_and_logarithm(rest: sp.Expr) -> tuple[tuple[sp.Expr, sp.Expr], sp.Expr, int] | None:
+    bases, power, logarithms = set(), sp.S.Zero, 0
+    for factor in sp.Mul.make_args(rest):
+        base, exponent = factor.as_base_exp()
+        if isinstance(base, sp.log) and exponent.is_Integer and exponent > 0:
+            base, logarithms = base.args[0], logarithms + int(exponent)
+        else:
+            power += exponent
+        bases.add(base)
+    line = line_of(bases.pop()) if len(bases) == 1 and not power.has(u) else None
+    return None if line is None or power.has(sp.I) else (line, power, logarithms)
+
+
+def _centred(integral: Integral, power: sp.Expr) -> sp.Expr:
+    width = integral.family.width
+
+    def tail(end: sp.Expr) -> sp.Expr:
+        orders = {(power + n + 1) / 2: c for n, c in integral.polynomial.items()}
+        return sp.Add(*(c * upper_gamma(a, width * end**2) / width**a for a, c in orders.items()))
+
+    return -integral.across(tail) / 2
+
+
+def _off_centre(integral: Integral, power: sp.Expr) -> sp.Expr:
+    """Two moments in Kummer's function, and the others from them by parts."""
+    width, drift, _ = integral.family
+    first, last = min(integral.polynomial), max(integral.polynomial)
+    moments = {n: _kummer_moment(power + n, width, drift) for n in (first, first + 1)}
+    for n in range(first + 1, last):
+        raised = ((power + n) * moments[n - 1] + drift * moments[n]) / (2 * width)
+        moments[n + 1] = multiplied_out(raised)
+    return sp.Add(*(c * moments[n] for n, c in integral.polynomial.items()))
+
+
+def _kummer_moment(power: sp.Expr, width: sp.Expr, drift: sp.Expr) -> sp.Expr:
+    point, half = drift**2 / (4 * width), sp.S.Half
+    a = (power + 1) / 2
+    even = sp.gamma(a) * sp.hyper([half - a], [half], -point)
+    odd = sp.gamma(a + half) * sp.hyper([1 - a], [3 * half], -point)
+    return sp.exp(point) * (even + drift / sp.sqrt(width) * odd) / (2 * width**a)
+
+
+def logarithm_rule(integral: Integral) -> sp.Expr | None:
+    """The logarithm of a polynomial, where integrating by parts leaves a rational function."""
+    family = integral.family
+    if not isinstance(family.rest, sp.log) or family.drift != 0:
+        return None
+    inner = family.rest.args[0]
+    if inner == -u:
+        return logarithm_rule(integral.in_variable(-sp.S.One, sp.S.Zero))
+    if not inner.is_polynomial(u) or not integral.decays():
+        return None
+    if inner == u and integral.low == 0:
+        whole = power_rule(replace(integral, high=sp.oo))
+        beyond = logarithm_rule(replace(integral, low=integral.high, high=sp.oo))
+        return None if whole is None or beyond is None else whole - beyond
+    primitive, constant = integral.by_parts()
+    if constant != 0 or not (inner.is_positive or (inner == u and integral.low.is_positive)):
+        return None
+    outer = value_at(primitive, u)
+    boundary = integral.across(
+        lambda end: (outer * family.rest).xreplace({u: end}) * family.exponential(end)
+    )
+    left = families(-outer * inner.diff(u) / inner).items()
+    parts = [integral.with_rest(polynomial, other.rest) for other, polynomial in left]
+    return total([boundary, *map(_rational, parts)])
+
+
+def _rational(integral: Integral) -> sp.Expr | None:
+    values = (rule(integral) for rule in (exponential_rule, power_rule, quadratic_rule))
+    return next((value for value in values if value is not None), None)

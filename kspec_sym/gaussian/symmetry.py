@@ -1,0 +1,138 @@
+"""Rewritings under which terms that cancel by symmetry are seen to cancel."""
+
+import sympy as sp
+
+from ..algebra.parts import multiplied_out
+from ..algebra.rings import in_lowest_terms
+from ..algebra.tidy import size
+
+_LARGEST_FOLDED = 600
+_IN_EXPONENTIALS = (sp.tanh, sp.coth, sp.sech, sp.csch, sp.cosh, sp.sinh)
+
+
+def moved(formula: sp.Expr, change: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """`formula` after a reflection or a turn, with its minus signs in a standard place."""
+    return _standard_signs(formula.xreplace(change))
+
+
+def _standard_signs(formula: sp.Basic) -> sp.Basic:
+    if not formula.args:
+        return formula
+    arguments = [_standard_signs(argument) for argument in formula.args]
+    if isinstance(formula, sp.atan2) and arguments[0].could_extract_minus_sign():
+        if arguments[0].is_polynomial():
+            return -sp.atan2(-arguments[0], arguments[1])
+    if formula.is_Pow and formula.exp.is_Integer and arguments[0].is_Add:
+        if arguments[0].could_extract_minus_sign():
+            return (-1) ** formula.exp * (-arguments[0]) ** formula.exp
+    if formula.is_Mul and any(a.is_Add and a.could_extract_minus_sign() for a in arguments):
+        turned = [
+            (-1, -a) if a.is_Add and a.could_extract_minus_sign() else (a,) for a in arguments
+        ]
+        return sp.Mul(*(factor for pair in turned for factor in pair))
+    return formula if arguments == list(formula.args) else formula.func(*arguments)
+
+
+def in_signs(switch: sp.Expr) -> sp.Expr:
+    """The switch written with `sign` as its only jump; any other formula as it is."""
+    match switch:
+        case sp.Abs():
+            return switch.args[0] * _sign(switch.args[0])
+        case sp.Heaviside():
+            side = _sign(switch.args[0])
+            return multiplied_out((side + side**2) / 2 + switch.args[1] * (1 - side**2))
+        case sp.Max() | sp.Min():
+            first, other = switch.args[0], switch.func(*switch.args[1:])
+            side = _sign(first - other) * (1 if isinstance(switch, sp.Max) else -1)
+            return (first + other) / 2 + (first - other) * side / 2
+        case sp.Piecewise():
+            total, unclaimed = sp.S.Zero, sp.S.One
+            for branch, condition in switch.args:
+                holds = _indicator(condition)
+                total, unclaimed = total + branch * holds * unclaimed, unclaimed * (1 - holds)
+            return total
+    return switch
+
+
+def _sign(formula: sp.Expr) -> sp.Expr:
+    formula = multiplied_out(formula)
+    return -sp.sign(-formula) if formula.could_extract_minus_sign() else sp.sign(formula)
+
+
+def _indicator(condition: sp.Basic) -> sp.Expr:
+    if condition in (sp.true, sp.false):
+        return sp.Integer(bool(condition))
+    if isinstance(condition, sp.And):
+        return sp.Mul(*map(_indicator, condition.args))
+    if isinstance(condition, sp.Or):
+        return 1 - sp.Mul(*(1 - _indicator(part) for part in condition.args))
+    if isinstance(condition, sp.Not):
+        return 1 - _indicator(condition.args[0])
+    if not condition.is_Relational:
+        return _indicator(condition.to_nnf(simplify=False))
+    side = _sign(condition.lhs - condition.rhs)
+    below, at, above = (int(bool(condition.func(s, 0))) for s in (-1, 0, 1))
+    return at + (above - below) * side / 2 + (above + below - 2 * at) * side**2 / 2
+
+
+def folded(formula: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
+    """A formula that is equal almost everywhere, after the identities behind most symmetries.
+
+    Those are the identities of switches, and of rational functions of exponentials and their
+    logarithms, which make sigmoid(t) + sigmoid(-t) equal 1.
+    """
+    if size(formula) > _LARGEST_FOLDED:
+        return formula
+    formula = _rewritten(formula, variables)
+    return in_lowest_terms(formula, factor_numerator=False) if formula.has(sp.exp) else formula
+
+
+def _rewritten(formula: sp.Expr, variables: tuple[sp.Symbol, ...]) -> sp.Expr:
+    if not formula.has(*variables) or formula.is_Atom:
+        return formula
+    if (signed := in_signs(formula)) != formula:
+        return _rewritten(signed, variables)
+    if isinstance(formula, _IN_EXPONENTIALS):
+        return _rewritten(formula.rewrite(sp.exp, deep=False), variables)
+    if not all(isinstance(argument, sp.Expr) for argument in formula.args):
+        return formula
+    arguments = [_rewritten(argument, variables) for argument in formula.args]
+    match formula:
+        case sp.exp():
+            return sp.Mul(*map(sp.exp, sp.Add.make_args(multiplied_out(arguments[0]))))
+        case sp.log() if arguments[0].has(sp.exp):
+            return sp.expand_log(sp.log(in_lowest_terms(arguments[0])))
+        case sp.sign():
+            return _sign(arguments[0])
+        case sp.ceiling():
+            return -sp.floor(-arguments[0])
+        case sp.Pow(base=sp.sign(args=(inner,)), exp=sp.Integer(p=power)) if _is_smooth(inner):
+            return arguments[0] ** (power % 2)
+    rebuilt = formula.func(*arguments)
+    if formula.is_Function and rebuilt.has(sp.exp) and len(arguments) == 1:
+        return formula.func(in_lowest_terms(arguments[0], factor_numerator=False))
+    return rebuilt
+
+
+def _is_smooth(formula: sp.Expr) -> bool:
+    """A formula with no switch is zero nearly nowhere, unless it is zero everywhere."""
+    return not formula.has(sp.sign, sp.floor, sp.frac, sp.Mod, sp.atan2)
+
+
+def split_content(body: sp.Expr, *variables: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+    """A constant factor, and what is left, which every multiple of `body` shares."""
+    contents = (f.primitive() if f.is_Add else (f,) for f in sp.Mul.make_args(body))
+    scale, rest = sp.S.One, sp.S.One
+    for factor in (part for parts in contents for part in parts):
+        if not factor.has(*variables):
+            scale *= factor
+        elif factor.is_Add and factor.could_extract_minus_sign():
+            scale, rest = -scale, rest * -factor
+        else:
+            rest *= factor
+    return scale, rest
+
+
+def simplicity(body: sp.Expr) -> tuple[int, str]:
+    """An order in which the first of several equivalent bodies reads best."""
+    return size(body), str(body).replace("-", "~")

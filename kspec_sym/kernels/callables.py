@@ -1,0 +1,155 @@
+"""A kernel that is given as a Python function, and so has coefficients to float accuracy."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ..algebra import evaluate
+from ..errors import InputError, PrecisionError
+from ..gaussian import read_data
+from ..gaussian.grids import Grid, grids
+from ..notation import Data, exact_real, vectorize, x, y, z
+from .coefficients import Coefficients
+
+# Relative to the kernel's root mean square.
+_ACCURACY = 1e-13
+_RESOLUTION = 4e-15
+_CHARTS = (("x", "y"), ("radius", "angle"))
+
+
+class CallableKernel:
+    float_only = True
+    conditions = sp.true
+
+    def __init__(self, function: Callable[..., Any], data: Data | None, breakpoints: Any) -> None:
+        names = _argument_names(function)
+        self.function, self._takes_parts = function, len(names) == 2
+        self.data = read_data(
+            data or ("complex" if self._takes_parts or names == ["z"] else "real")
+        )
+        if len(names) > 1 + (self.data == "complex"):
+            raise InputError("a kernel function takes x, or for complex data z or both x and y")
+        self.formula = sp.Function("k")(x if self.data == "real" else z)
+        self._charts = _read_breakpoints(breakpoints, self.data)
+        grid, values = self._settled(lambda grid: [1, grid.points.real, grid.points.imag])
+        self.is_real_valued = not np.any(values.imag)
+        self._require_hermitian(grid, values)
+        self.coefficients = self._coefficients(grid, values)
+
+    def on_arrays(self, points: Any) -> Any:
+        arguments = (points.real, points.imag) if self._takes_parts else (points,)
+        with np.errstate(all="ignore"):
+            try:
+                values = self.function(*(argument.copy() for argument in arguments))
+            except (TypeError, ValueError):
+                # It takes one number at a time.
+                values = np.frompyfunc(self.function, len(arguments), 1)(*arguments)
+        try:
+            values = np.broadcast_to(np.asarray(values, complex), points.shape)
+        except (TypeError, ValueError) as error:
+            raise InputError("a kernel function must return one number for each point") from error
+        return values.copy() if np.any(values.imag) else values.real.copy()
+
+    def _settled(self, weights: Callable[[Grid], Iterable[Any]]) -> tuple[Grid, Any]:
+        """The first grid on which the means of k times each weight, and of |k|^2, stop moving."""
+        for chart in self._charts:
+            before = None
+            for grid in grids(self.data, chart):
+                values = self._weighted_values(grid)
+                norm = np.linalg.norm(values)
+                means = np.array([norm, *(_mean(grid, values, w) for w in weights(grid))])
+                if before is not None and np.abs(means - before).max() <= _ACCURACY * norm:
+                    if np.linalg.norm(values[grid.is_outermost]) ** 2 <= _ACCURACY * norm**2:
+                        return grid, values
+                    break
+                before = means
+        raise PrecisionError(
+            "the kernel function can't be integrated to float accuracy: declare each jump, kink "
+            "and narrow peak in breakpoints, and check that it is square integrable"
+        )
+
+    def _weighted_values(self, grid: Grid) -> Any:
+        """Values times the roots of the weights, whose squares can't overflow."""
+        values = self.on_arrays(grid.points)
+        if not np.all(np.isfinite(values)):
+            bad = grid.points[~np.isfinite(values)]
+            raise InputError(
+                f"the kernel function isn't finite at {bad[np.abs(bad).argmin()]:.6g}, so it "
+                "isn't defined there or isn't square integrable"
+            )
+        return values * grid.roots
+
+    def _require_hermitian(self, grid: Grid, values: Any) -> None:
+        reflected = self.on_arrays(grid.points.conj()) * grid.roots
+        if np.linalg.norm(reflected - values.conj()) > 1e3 * _ACCURACY * np.linalg.norm(values):
+            raise InputError(
+                "the kernel function isn't Hermitian: k(conj(z)) must equal conj(k(z)), which for "
+                "real data means that k is real. Its Hermitian part is (k(z) + conj(k(conj(z))))/2"
+            )
+
+    def _coefficients(self, grid: Grid, values: Any) -> Coefficients:
+        norm = float(np.linalg.norm(values))
+        bases = [1, grid.points.conj(), grid.points * (self.data == "complex")]
+        parts = [_mean(grid, values, np.conj(base)).real for base in bases]
+        # Subtracting values, and not their mean squares, keeps a small omega accurate.
+        rest = values - sum(p * base for p, base in zip(parts, bases, strict=True)) * grid.roots
+        omega = _rounded(float(np.linalg.norm(rest)), norm) ** 2
+        mean, alpha, alpha_tilde = (_rounded(part, norm) for part in parts)
+        return Coefficients(mean, alpha, alpha_tilde, omega, sp.Float(norm**2))
+
+    def project(self, scale: sp.Expr, weight: sp.Expr, is_odd_in_y: bool) -> sp.Expr:
+        polynomial = vectorize(scale * weight, [x, y])
+
+        def weights(grid: Grid) -> Iterator[Any]:
+            yield polynomial(grid.points.real, grid.points.imag)
+
+        grid, values = self._settled(weights)
+        mean, norm = _mean(grid, values, *weights(grid)), float(np.linalg.norm(values))
+        return sp.I * _rounded(mean.imag, norm) if is_odd_in_y else _rounded(mean.real, norm)
+
+
+def _mean(grid: Grid, values: Any, weight: Any) -> complex:
+    return complex(np.sum(values * grid.roots * weight))
+
+
+def _rounded(value: float, norm: float) -> sp.Expr:
+    """Zero for a value that rounding errors alone could have made."""
+    return sp.S.Zero if abs(value) <= _RESOLUTION * norm else sp.Float(value)
+
+
+def _argument_names(function: Callable[..., Any]) -> list[str]:
+    with suppress(TypeError, ValueError):
+        parameters = inspect.signature(function).parameters.values()
+        needed = (
+            p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD
+        )
+        return [p.name for p in needed]
+    return []
+
+
+def _read_breakpoints(breakpoints: Any, data: Data) -> list[dict[str, list[float]]]:
+    """The charts to try, each with its breakpoints by coordinate."""
+    if isinstance(breakpoints, Mapping):
+        charts = [chart for chart in _CHARTS if set(breakpoints) <= set(chart)]
+        if not charts or (data == "real" and set(breakpoints) - {"x"}):
+            raise InputError('breakpoints are keyed by "x" and "y", or by "radius" and "angle"')
+        given = [{name: _floats(breakpoints.get(name, ())) for name in chart} for chart in charts]
+    else:
+        points = _floats(() if breakpoints is None else breakpoints)
+        given = [{"x": points, "y": points}, {"radius": points, "angle": []}]
+    return given[:1] if data == "real" else given
+
+
+def _floats(points: Any) -> list[float]:
+    if isinstance(points, str) or not isinstance(points, Iterable):
+        raise InputError(f"breakpoints must be a list of numbers; got {points!r:.80}")
+    finite = (p for p in points if not (isinstance(p, float) and math.isinf(p)))
+    return [
+        p if isinstance(p, float) and p == p else evaluate(exact_real(p, "a breakpoint"))
+        for p in finite
+    ]
