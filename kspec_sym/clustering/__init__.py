@@ -1,0 +1,18 @@
+"""Kernel spectral clustering of Gaussian mixtures: the bulk, the spikes and their eigenvectors."""
+
+from .equivalent import RandomEquivalent, random_equivalent
+from .models import BlockMixture, ExplicitMixture, FreeMixture, Mixture
+from .result import Clustering, spectral_clustering
+from .spikes import Spike
+
+__all__ = [
+    "BlockMixture",
+    "Clustering",
+    "ExplicitMixture",
+    "FreeMixture",
+    "Mixture",
+    "RandomEquivalent",
+    "Spike",
+    "random_equivalent",
+    "spectral_clustering",
+]

@@ -1,0 +1,196 @@
+"""The real solutions: gaps of the spectrum, and the edges at which they end."""
+
+from bisect import bisect, insort
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from ...precision import context, is_accurate
+from ..arithmetic import (
+    TROUBLE,
+    Array,
+    Numbers,
+    Unresolved,
+    balls_for,
+    bits_between,
+    numbers_for,
+)
+from .equations import Equations, Point, Z
+
+_MOST_STEPS = 400
+
+
+class Edge:
+    """A turning point of z on the real curve, between the points `inside` a gap and `outside`."""
+
+    def __init__(self, equations: Equations, inside: Point, outside: Point) -> None:
+        self.equations, self.inside, self.outside = equations, inside, outside
+        self.point = self._turning_point(outside, inside, inside.numbers)
+        self.ball = arb(0, 1)
+
+    @property
+    def z(self) -> Any:
+        return self.point.z
+
+    def shifted(self, start: Point, value: Any, numbers: Numbers) -> Point:
+        """The point of the curve at which the pivot has `value`."""
+        state, tangent, pivot = (
+            numbers.array(start.state),
+            numbers.array(start.tangent),
+            start.fixed,
+        )
+        guess = state + tangent * (value - state[pivot])
+        guess[pivot] = value
+        return self.equations.solve(guess, pivot, numbers)
+
+    def _turning_point(self, before: Point, point: Point, numbers: Numbers) -> Point:
+        """The secant method on dz/dh, which bisects when it strays or stalls."""
+        pivot = point.fixed
+        inside, outside = numbers.array(end.state[pivot] for end in (self.inside, self.outside))
+        tolerance = abs(inside) * numbers.two_to(8 - numbers.bits)
+        moves = [4 * abs(inside - outside)] * 2
+        for _ in range(_MOST_STEPS):
+            here, slope = point.state[pivot], point.tangent[Z]
+            change = slope - before.tangent[Z]
+            move = slope * (before.state[pivot] - here) / change if change else moves[-1]
+            if min(abs(move), abs(inside - outside)) <= tolerance:
+                return point
+            if (here + move - inside) * (here + move - outside) >= 0 or abs(move) > moves[-2] / 2:
+                move = (inside + outside) / 2 - here
+            moves.append(abs(move))
+            before, point = point, self.shifted(point, here + move, numbers)
+            if point.tangent[Z] < 0:
+                inside = point.state[pivot]
+            else:
+                outside = point.state[pivot]
+        raise Unresolved
+
+    def enclose(self, bits: int, spare: int) -> arb:
+        """A ball with `bits` right, proved by a change of sign of dz/dh across it."""
+        if is_accurate(self.ball, bits):
+            return self.ball
+        pivot = self.point.fixed
+        width = self.inside.state[pivot] - self.outside.state[pivot]
+        narrow = bits_between(self.point.state[pivot], width)
+        depth = bits + bits_between(np.abs(self.point.h).max(), self.z) + narrow + spare // 2
+        numbers = numbers_for(depth + narrow + spare)
+        if numbers.bits > self.point.numbers.bits:
+            here = numbers.number(self.point.state[pivot])
+            nudge = width * numbers.two_to(-self.point.numbers.bits // 2)
+            start = (self.shifted(self.point, here + move, numbers) for move in (nudge, 0))
+            self.point = self._turning_point(*start, numbers)  # type: ignore[call-arg]
+        with balls_for(self.point.numbers.bits) as balls:
+            here = balls.number(self.point.state[pivot])
+            reach = (abs(here) * balls.two_to(-depth)).mid() * (1 if width > 0 else -1)
+            inside, outside, whole = (
+                self.equations.enclose(self.point, here + move, balls)
+                for move in (reach, -reach, arb(0, abs(reach)))
+            )
+            turns = inside.is_stable and outside.tangent[Z] > 0
+            if not (
+                turns and whole.signature == self.inside.signature and is_accurate(whole.z, bits)
+            ):
+                raise Unresolved
+        self.ball = whole.z
+        return self.ball
+
+
+class Gap:
+    """An interval off the spectrum, on one side of zero.
+
+    An end that is None is zero or infinity. Any stable solution with the gap's signature is the
+    right one, however it was found.
+    """
+
+    def __init__(self, equations: Equations, known: Point, high: Edge | None = None) -> None:
+        self.equations, self.signature = equations, known.signature
+        self.trail = [known]
+        self.low: Edge | None = None
+        self.high = high
+
+    def holds(self, point: Point) -> bool:
+        return point.is_stable and point.signature == self.signature
+
+    def find_low_edge(self, start: Point, step: Any, numbers: Numbers) -> Edge:
+        """Walk down the gap from `start` until z turns back. `step` is relative to h."""
+        point = self.equations.solve(start.state, start.fixed, numbers)
+        while step > numbers.two_to(-numbers.bits // 2):
+            pivot = point.pivot()
+            if pivot != point.fixed:
+                point = Point(self.equations, point.state, pivot, numbers)
+            try:
+                guess = point.state + point.tangent * (step * abs(point.h[pivot]))
+                trial = self.equations.solve(guess, pivot, numbers)
+                if trial.tangent[Z] >= 0 and trial.signature == self.signature:
+                    return self._checked(Edge(self.equations, point, trial))
+                if not self.holds(trial):
+                    raise Unresolved
+            except TROUBLE:
+                step /= 3
+                continue
+            point, step = trial, min(1.5 * step, 0.6)
+            self._remember(point)
+        raise Unresolved
+
+    def _checked(self, edge: Edge) -> Edge:
+        """A turning point is an edge only if all h_a move together there, as Perron's vector does."""
+        point = edge.point
+        drift = abs(point.tangent[Z]) / max(
+            abs(end.tangent[Z]) for end in (edge.inside, edge.outside)
+        )
+        together = (point.tangent[:Z] > -1e-6 * np.abs(point.tangent[Z]) - 1e-12).all()
+        if drift > 1e-3 or not together or point.signature != self.signature:
+            raise Unresolved
+        return edge
+
+    def _remember(self, point: Point) -> None:
+        insort(self.trail, point, key=lambda known: known.z)
+
+    def solve(self, x: Any, numbers: Numbers) -> Point:
+        """The solution at `x`, reached from the nearest known one in as few steps as will do."""
+        x = numbers.number(x)
+        anchor = self._anchor(x, numbers)
+        index = bisect(self.trail, x, key=lambda known: known.z)
+        neighbours = self.trail[max(index - 1, 0) : index + 1]
+        log = context(numbers.bits).log
+        point = min(
+            neighbours, key=lambda near: abs(log(abs((near.z - anchor[Z]) / (x - anchor[Z]))))
+        )
+        share = 1.0
+        for _ in range(_MOST_STEPS):
+            start = numbers.number(point.z) - anchor[Z]
+            target = x if share >= 1 else anchor[Z] + start * ((x - anchor[Z]) / start) ** share
+            try:
+                trial = self.equations.solve(_predict(point, anchor, target, numbers), Z, numbers)
+                if not self.holds(trial):
+                    raise Unresolved
+            except TROUBLE:
+                share /= 3
+                if share < 1e-5:
+                    break
+                continue
+            self._remember(trial)
+            if share >= 1:
+                return trial
+            point, share = trial, 3 * share
+        raise Unresolved
+
+    def _anchor(self, x: Any, numbers: Numbers) -> Array:
+        """The state at the end that is nearer to `x`, with all zeros standing for z = 0."""
+        ends = [numbers.array(edge.point.state) for edge in (self.low, self.high) if edge]
+        if not self.low:
+            ends.append(numbers.array([0] * len(self.trail[0].state)))
+        return min(ends, key=lambda end: abs(end[Z] - x))
+
+
+def _predict(known: Point, anchor: Array, x: Any, numbers: Numbers) -> Array:
+    """Extrapolate each h_a as the power of the distance from `anchor` that fits at `known`."""
+    offsets, tangent = numbers.array(known.state) - anchor, numbers.array(known.tangent)
+    ratio = (x - anchor[Z]) / offsets[Z]
+    if not ratio > 0:
+        raise Unresolved
+    powers = tangent / offsets * (offsets[Z] / tangent[Z])
+    guess = anchor + offsets * np.array([ratio**power for power in powers])
+    guess[Z] = x
+    return guess

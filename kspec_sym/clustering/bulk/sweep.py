@@ -1,0 +1,252 @@
+"""Finding every band and gap, by following the solution down the real line.
+
+In a gap the solution is real, and its signs change across any band, however narrow. In a band it is
+complex, and no step may change Im h by more than a fixed fraction. So the steps shrink without end
+before any gap, however narrow, and the precision rises with them.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...algebra import sign
+from ...errors import PrecisionError
+from ..arithmetic import (
+    FLOAT_BITS,
+    TROUBLE,
+    Array,
+    Numbers,
+    Unresolved,
+    bits_between,
+    imag,
+    numbers_for,
+    real,
+    with_rising_precision,
+)
+from ..response import Depths
+from .equations import Equations, Point, Z
+from .gaps import Edge, Gap
+from .rank import rank_of_data
+
+_STRIDE = 0.45
+_SPARE_BITS = 18
+_MOST_STEPS = 20_000
+
+
+@dataclass
+class Band:
+    """`low` is None for a band that reaches zero. `states` are the solutions met on the way."""
+
+    high: Edge
+    low: Edge | None = None
+    states: list[Array] = field(default_factory=list)
+
+
+class Spectrum:
+    """The bands and gaps of classes whose covariances overlap, from the top down."""
+
+    def __init__(self, equations: Equations, depths: Depths) -> None:
+        self.equations, self.depths = equations, depths
+        self.rank = rank_of_data(equations)
+        self.negative, top = (self._rising(self._outer_gap, FLOAT_BITS, side) for side in (-1, 1))
+        self.gaps, self.bands = [top], []
+        gap, step = top, 0.5
+        while not self._reaches_zero(gap):
+            start = gap.trail[0]
+            edge, point = self._rising(self._leave, start.numbers.bits, gap, start, step)
+            gap.low, band = edge, Band(edge)
+            self.bands.append(band)
+            band.low = self._cross(band, point)
+            if band.low is None:
+                break
+            gap, step = Gap(equations, band.low.inside, band.low), _relative_width(band.low) / 2
+            self.gaps.append(gap)
+
+    def gap_at(self, x: Any) -> Gap:
+        if x < 0:
+            return self.negative
+        return next((gap for gap in self.gaps if gap.low is None or gap.low.z < x), self.gaps[-1])
+
+    def _rising(self, work: Any, least: int, *arguments: Any) -> Any:
+        def attempt(bits: int) -> Any:
+            return work(*arguments, numbers_for(bits))
+
+        return with_rising_precision(attempt, least, self.depths.most, "the edges of the spectrum")
+
+    def _outer_gap(self, side: int, numbers: Numbers) -> Gap:
+        """Start beyond the bound ‖C‖(1 + √γ)² on the spectrum."""
+        counts = self.equations.counts(numbers)
+        far = 2 * (self.equations.covariances.norm(numbers) or 1) * (1 + counts.sum() ** 0.5) ** 2
+        guess = [-side * far] * len(counts) + [side * far]
+        return Gap(self.equations, self.equations.solve(guess, Z, numbers))
+
+    def _reaches_zero(self, gap: Gap) -> bool:
+        """Whether all the nonzero eigenvalues lie above this gap."""
+        positive, negative = gap.signature
+        above = sum(self.equations.counts.values[list(positive)])
+        above += self.equations.covariances.share(negative)
+        return sign(above - self.rank.fraction, "the mass below a gap") >= 0
+
+    def _leave(self, gap: Gap, start: Point, step: Any, numbers: Numbers) -> tuple[Edge, Point]:
+        """The gap's low edge, and a complex solution just below it."""
+        edge = gap.find_low_edge(start, step, numbers)
+        turn = edge.point
+        height = min(_relative_width(edge), 0.2) * abs(turn.h[turn.fixed])
+        while height > numbers.two_to(-numbers.bits // 2) * abs(turn.h[turn.fixed]):
+            try:
+                sides = self._sides(turn, turn.h[turn.fixed], height)
+                guess = 2 * turn.state - (sides[0].state + sides[1].state) / 2
+                guess = guess - (sides[0].state - sides[1].state) * 0.5j
+                guess[Z] = guess[Z].real
+                point = self._correct(guess, numbers)
+                if _is_beside(edge, sides, point):
+                    _require(numbers, point, point.z.real - edge.z)
+                    return edge, point
+            except TROUBLE:
+                pass
+            height /= 3
+        raise Unresolved
+
+    def _sides(self, near: Point, centre: Any, height: Any) -> tuple[Point, Point]:
+        """The real solutions whose pivot is `height` above and below `centre`."""
+        above, below = (
+            self.equations.solve(
+                near.state + near.tangent * (centre + move - near.h[near.fixed]),
+                near.fixed,
+                near.numbers,
+            )
+            for move in (height, -height)
+        )
+        return above, below
+
+    def _cross(self, band: Band, point: Point) -> Edge | None:
+        """Follow the complex solution down to the band's low edge, or to a hard edge at zero."""
+        stride, extra, tried_at = _STRIDE, 0, 0.3
+        floor = band.high.z * numbers_for(64).two_to(-self.depths.first)
+        for _ in range(_MOST_STEPS):
+            state = point.state + point.correction
+            band.states.append(state)
+            if self.rank.has_hard_edge and point.z.real < floor:
+                return None
+            height = np.abs(imag(point.h) / point.h).max()
+            if height < tried_at and _heads_for_an_edge(point):
+                if edge := self._land(point):
+                    return edge
+                tried_at = height / 2
+            tried_at = min(0.3, max(tried_at, height / 2))
+            point, stride, extra = self._advance(point, stride, extra, height)
+        raise PrecisionError("can't follow the spectrum across one of its bands")
+
+    def _advance(
+        self, point: Point, stride: Any, extra: int, height: Any
+    ) -> tuple[Point, Any, int]:
+        """One step down a band. `extra` counts the bits that earlier trouble has added."""
+        slopes = point.tangent[:Z]
+        speeds = np.abs(imag(slopes) / imag(point.h)), np.abs(slopes / point.h)
+        speed = max(speeds[0].max(), speeds[1].max() / min(1, height))
+        while True:
+            bits = _bits_to_see(point, _STRIDE / speed) + extra
+            at_cusp = bits > self.depths.most or bits_between(1, height) > self.depths.tie // 2
+            numbers = numbers_for(min(bits, self.depths.most))
+            state, tangent = numbers.array(point.state), numbers.array(point.tangent)
+            try:
+                if at_cusp and imag(slopes)[point.pivot()] < 0:
+                    return self._past_cusp(point, state, tangent, numbers), stride, extra
+                move = tangent * (stride / numbers.number(speed))
+                after = self._correct(state - move, numbers)
+                if _is_smooth_step(point, after):
+                    return after, min(_STRIDE, 1.5 * stride), max(0, extra - 1)
+            except TROUBLE:
+                pass
+            stride /= 2
+            if stride < 1e-3:
+                if bits > self.depths.most:
+                    raise PrecisionError("can't resolve the spectrum where its density is least")
+                stride, extra = _STRIDE / 4, 2 * extra + 64
+
+    def _correct(self, state: Array, numbers: Numbers) -> Point:
+        """Newton's method to a few digits, moving z along the real line to keep each step short."""
+        for _ in range(5):
+            if not (imag(state[:Z]) < 0).all():
+                break
+            point = Point(self.equations, state, Z, numbers)
+            relative, along = point.correction[:Z] / point.h, point.tangent[:Z] / point.h
+            step = point.correction - point.tangent * (
+                np.vdot(along, relative).real / np.vdot(along, along).real
+            )
+            height = np.abs(imag(point.h) / point.h).max()
+            error = np.abs(step[:Z] / point.h).max() / height
+            if max(error, np.abs(imag(step[:Z]) / imag(point.h)).max()) < 0.01:
+                return point
+            state = state + step
+        raise Unresolved
+
+    def _past_cusp(self, point: Point, state: Array, tangent: Array, numbers: Numbers) -> Point:
+        """Where two bands touch, the curve bounces off the real axis."""
+        pivot = point.pivot()
+        bounce = real(state - tangent * (state[pivot].imag / tangent[pivot].imag))
+        return self._correct(2 * bounce - state.conj(), numbers)
+
+    def _land(self, point: Point) -> Edge | None:
+        """The edge just below `point`, if the square-root law already holds between the two."""
+        pivot, numbers = point.pivot(), point.numbers
+        centre, height = point.h[pivot].real, -point.h[pivot].imag
+        try:
+            middle = self.equations.solve(real(point.state), pivot, numbers)
+            inside, outside = self._sides(middle, centre, height)
+            if not (inside.is_stable and outside.tangent[Z] > 0):
+                return None
+            edge = Edge(self.equations, inside, outside)
+            return edge if _is_beside(edge, (inside, outside), point) else None
+        except TROUBLE:
+            return None
+
+
+def _relative_width(edge: Edge) -> Any:
+    pivot = edge.point.fixed
+    return abs((edge.inside.h[pivot] - edge.outside.h[pivot]) / edge.point.h[pivot])
+
+
+def _bits_to_see(point: Point, distance: Any) -> int:
+    """The precision at which moving z by `distance` stands well above the rounding."""
+    return bits_between(np.abs(point.state).max(), distance) + _SPARE_BITS
+
+
+def _require(numbers: Numbers, point: Point, distance: Any) -> None:
+    if _bits_to_see(point, distance) > numbers.bits:
+        raise Unresolved
+
+
+def _heads_for_an_edge(point: Point) -> bool:
+    """h meets the real axis at a right angle at an edge, and at 60° at a cusp."""
+    slope = point.tangent[point.pivot()]
+    return bool(abs(slope.real) < -0.3 * slope.imag)
+
+
+def _is_smooth_step(before: Point, after: Point) -> bool:
+    """Whether the step went down, and neither Im h nor the direction changed abruptly."""
+    heights = imag(after.h) / imag(before.h)
+    pivot = before.pivot()
+    turn = after.tangent[pivot] / before.tangent[pivot]
+    steady = (heights > 0.35).all() and (heights < 2.5).all() and turn.real > 0.75 * abs(turn)
+    return bool(steady and 0 < after.z.real < before.z.real)
+
+
+def _is_beside(edge: Edge, sides: tuple[Point, Point], point: Point) -> bool:
+    """Whether z is a plain parabola in h from `edge` out to the complex `point`.
+
+    Then nothing hides between them: the real `sides` show any pole, and the curvature any cusp.
+    """
+    pivot = edge.point.fixed
+
+    def curvature(other: Point) -> Any:
+        return (other.z - edge.z) / (other.h[pivot] - edge.point.h[pivot]) ** 2
+
+    plain = all(abs(curvature(side) / curvature(point) - 1) < 0.35 for side in sides)
+    rise = (sides[0].h - sides[1].h) / (sides[0].h[pivot] - sides[1].h[pivot])
+    shape = imag(point.h) / point.h[pivot].imag
+    alike = (np.abs(rise - shape) < 0.5 * shape).all()
+    return bool(
+        plain and alike and sides[0].signature == sides[1].signature == edge.inside.signature
+    )

@@ -1,0 +1,157 @@
+"""Theorem 1: the normalised Laplacian of a kernel is a spiked sample covariance matrix."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from ..algebra import is_zero, sign
+from ..algebra.tidy import tidy
+from ..errors import InputError
+from ..notation import (
+    assume_positive,
+    exact_real,
+    parameter,
+    read_kernel,
+    read_values,
+    substitute,
+    to_latex,
+    to_text,
+    x,
+)
+from ..precision import enclose
+from .derivatives import derivatives_at_zero, is_finite
+
+_THEOREM = (
+    r"\hat L' &= \frac{f'(0)}{f(0)}\,\mathcal L + F(\tau)\,P",
+    r"\mathcal L &= P\Big(W + \frac{MJ^\top}{\sqrt p}\Big)^\top\Big(W + \frac{MJ^\top}{\sqrt p}\Big)P"
+    r" + \kappa\,\frac{JTJ^\top}{p}",
+)
+
+
+@dataclass(frozen=True, repr=False)
+class RandomEquivalent:
+    """What Theorem 1 takes from a kernel `formula` f, for data of mean variance `tau`.
+
+    L′ is n times the normalised Laplacian, without its trivial eigenvalue. It is close in norm to
+    `scale`·𝓛 + `shift`·P, and 𝓛 depends on f through `kappa` alone.
+    """
+
+    formula: sp.Expr
+    tau: sp.Expr
+    value: sp.Expr
+    slope: sp.Expr
+    curvature: sp.Expr
+    shift: sp.Expr
+
+    @property
+    def scale(self) -> sp.Expr:
+        """f′(0)/f(0)."""
+        return tidy(self.slope / self.value)
+
+    @property
+    def kappa(self) -> sp.Expr:
+        """f″(0)/(2f′(0))."""
+        return tidy(self.curvature / (2 * self.slope))
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return (assume_positive(self.formula).free_symbols | self.tau.free_symbols) - {x}
+
+    @property
+    def conditions(self) -> sp.Basic:
+        """What Assumption 2 asks of the parameters, beyond their being positive."""
+        open_questions = [self.value > 0] if self.value.free_symbols else []
+        return sp.And(*open_questions, *([sp.Ne(self.slope, 0)] if self.slope.free_symbols else []))
+
+    def to_laplacian(self, eigenvalue: Any) -> sp.Expr:
+        """The eigenvalue of L′ that matches one of 𝓛."""
+        return self.scale * exact_real(eigenvalue, "the eigenvalue") + self.shift
+
+    def from_laplacian(self, eigenvalue: Any) -> sp.Expr:
+        """The eigenvalue of 𝓛 that matches one of L′."""
+        return (exact_real(eigenvalue, "the eigenvalue") - self.shift) / self.scale
+
+    def subs(self, values: Mapping[Any, Any]) -> "RandomEquivalent":
+        """Give parameters values, and derive afresh."""
+        given = read_values(values, (symbol.name for symbol in self.free_symbols))
+        return random_equivalent(substitute(self.formula, given), substitute(self.tau, given))
+
+    def quantities(self) -> dict[str, sp.Expr]:
+        """Everything above, by its printed name."""
+        return {
+            "f(x)": self.formula,
+            "f(0)": self.value,
+            "f'(0)": self.slope,
+            "f''(0)": self.curvature,
+            "tau": self.tau,
+            "F(tau)": self.shift,
+            "kappa": self.kappa,
+        }
+
+    def latex(self) -> str:
+        """Theorem 1 with this kernel's numbers, as an `aligned` block."""
+        return aligned(self.latex_rows())
+
+    def latex_rows(self) -> list[str]:
+        rows = [
+            name.replace("tau", r"\tau").replace("kappa", r"\kappa") + f" &= {to_latex(value)}"
+            for name, value in self.quantities().items()
+            if name != to_text(value)
+        ]
+        return [*_THEOREM, *rows]
+
+    def _repr_latex_(self) -> str:
+        return f"$${self.latex()}$$"
+
+    def __repr__(self) -> str:
+        facts = (f"{name} = {to_text(value)}" for name, value in self.quantities().items())
+        return f"RandomEquivalent({', '.join(facts)})"
+
+
+def aligned(rows: list[str]) -> str:
+    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+
+
+def read_formula(kernel: Any, taken: frozenset[str]) -> sp.Expr:
+    """A kernel as a formula in x. A parameter whose name is `taken` gets the suffix _k."""
+    formula = read_kernel(getattr(kernel, "formula", kernel), "real").formula
+    return substitute(formula, {name: parameter(f"{name}_k") for name in taken})
+
+
+def random_equivalent(kernel: Any, tau: Any = None) -> RandomEquivalent:
+    """Theorem 1 for the kernel matrix f(xᵢᵀxⱼ/p). `tau` is tr C/p, and a symbol if left out.
+
+    >>> theorem = random_equivalent("(1 + x)^3")
+    >>> theorem.kappa, theorem.scale, theorem.subs({"tau": 1}).shift
+    (1, 3, 4)
+    """
+    typed = read_formula(kernel, frozenset({"tau"} if tau is None else ()))
+    tau = assume_positive(parameter("tau") if tau is None else exact_real(tau, "tau"))
+    if tau.is_number and sign(tau) <= 0:
+        raise InputError(f"Assumption 1 needs tau = tr C/p to be positive; got {to_text(tau)}")
+    formula = assume_positive(typed)
+    value, slope, curvature, _ = map(_real, derivatives_at_zero(formula))
+    if sign(value) <= 0 if value.is_number else value.is_nonpositive:
+        raise InputError(f"Assumption 2 needs f(0) > 0, and here f(0) = {to_text(value)}")
+    if is_zero(slope):
+        raise InputError("Assumption 2 needs f'(0) != 0, and here f'(0) = 0")
+    diagonal = formula.xreplace({x: tau})
+    if not is_finite(diagonal) or _is_complex(diagonal):
+        raise InputError(
+            f"the kernel matrix has f(tau) on its diagonal, and f has no real value at "
+            f"tau = {to_text(tau)}"
+        )
+    shift = tidy((diagonal - value - tau * slope) / value)
+    return RandomEquivalent(typed, tau, value, slope, curvature, shift)
+
+
+def _is_complex(value: sp.Expr) -> bool:
+    return bool(not enclose(value, 128).imag.contains(0) if value.is_number else value.has(sp.I))
+
+
+def _real(derivative: sp.Expr) -> sp.Expr:
+    if _is_complex(derivative):
+        raise InputError("a kernel for clustering must be real, and this one isn't")
+    return tidy(derivative)

@@ -1,0 +1,50 @@
+"""Exact values at special points of the curve of solutions, by elimination."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import sympy as sp
+from flint import arb
+
+from ..algebra.elimination import degree, factors_in, formulas, primitive
+from ..algebra.real_roots import identify_root
+from ..algebra.rings import Polynomial, Ring
+from ..limits import Limit
+from .response import Curve
+
+DEGREE = Limit("the degree of an elimination for an exact result", 200)
+
+
+def exact_value(
+    curve: Curve, condition: sp.Expr, formula: sp.Expr, ball_at: Callable[[int], arb]
+) -> sp.Expr:
+    """`formula` at a point of the curve where `condition` vanishes.
+
+    Elimination gives a polynomial that holds its values at all such points, and the enclosure
+    `ball_at(bits)` picks the root.
+    """
+    ring = Ring(1, [*curve.coordinates, curve.equation, condition, formula])
+    first, second = (ring.quotient(c)[0].degrees().index(1) for c in curve.coordinates)
+    top, bottom = ring.quotient(formula)
+    value = ring.variables[0] * bottom - top
+    candidates = ring.one
+    for fixing, relation in _intersections(ring, curve.equation, condition, first, second):
+        DEGREE.check(degree(fixing, first) * degree(relation, second))
+        along = primitive(relation.resultant(value, second), 0) if degree(value, second) else value
+        found = ring.reduce(fixing.resultant(along, first))
+        if degree(found, 0) > 0:
+            candidates *= found
+    return identify_root(formulas(ring, ring.reduce(candidates)), ball_at)
+
+
+def _intersections(
+    ring: Ring, equation: sp.Expr, condition: sp.Expr, first: int, second: int
+) -> Iterator[tuple[Polynomial, Polynomial]]:
+    """Where two curves meet: pairs of polynomials, one for each coordinate in turn."""
+    factors = [factors_in(ring.reduce(ring.quotient(f)[0])) for f in (equation, condition)]
+    for pair in product(*factors):
+        relations = [factor for factor in pair if degree(factor, second) > 0]
+        if relations and pair[0] != pair[1]:
+            relation = min(relations, key=lambda factor: degree(factor, second))
+            resultant = ring.reduce(pair[0].resultant(pair[1], second))
+            yield from ((fixing, relation) for fixing in factors_in(resultant, first))

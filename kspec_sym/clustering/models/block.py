@@ -1,0 +1,130 @@
+"""Mixtures whose covariances are constant on blocks of coordinates."""
+
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from ...algebra import evaluate, sign
+from ...algebra.rings import in_lowest_terms
+from ...errors import InputError
+from ...limits import Limit
+from ...notation import to_text
+from ..arithmetic import Array
+from ..bulk import Diagonal, Equations, MixtureBulk
+from ..response import Depths
+from .base import (
+    CLASSES,
+    SLACK,
+    Mixture,
+    has_floats,
+    read_list,
+    read_number,
+    read_positive,
+    read_shares,
+)
+
+BLOCKS = Limit("the number of blocks", 2000)
+
+
+class BlockMixture(Mixture):
+    """k Gaussian classes in `proportions`, on coordinates that fall into `blocks`.
+
+    `blocks[j]` is the fraction of the p coordinates in block j, and class a has variance
+    `variances[a][j]` there. `mean_grams[j]` is the k × k Gram matrix of the class means restricted
+    to block j; left out, the means are equal. `gamma` is n/p.
+
+    >>> BlockMixture(gamma=2, proportions=["1/3", "2/3"], blocks=[0.5, 0.5],
+    ...              variances=[[1, 3], [2, 2]]).tau
+    2
+    """
+
+    def __init__(
+        self, gamma: Any, proportions: Any, blocks: Any, variances: Any, mean_grams: Any = None
+    ) -> None:
+        self.gamma = read_positive(gamma, "gamma")
+        self.proportions = read_shares(proportions, "proportions", CLASSES)
+        self.blocks = read_shares(blocks, "blocks", BLOCKS)
+        self.variances = self._read_variances(variances)
+        self.tau = self._common_trace(has_floats([blocks, variances]))
+        self.mean_grams = self._read_grams(mean_grams)
+
+    def _read_variances(self, variances: Any) -> Array:
+        rows = []
+        for a, row in enumerate(read_list(variances, "variances", self.classes, "class")):
+            entries = read_list(row, f"variances[{a}]", len(self.blocks), "block")
+            rows.append([read_number(entry, "a variance") for entry in entries])
+            for j, variance in enumerate(rows[-1]):
+                if sign(variance) < 0:
+                    raise InputError(
+                        "a covariance must be positive semidefinite, and "
+                        f"variances[{a}][{j}] is {to_text(variance)}"
+                    )
+        return np.array(rows, dtype=object)
+
+    def _common_trace(self, rounded: bool) -> sp.Expr:
+        traces = self.variances @ np.array(self.blocks)
+        for a, trace in enumerate(traces):
+            gap = trace - traces[0]
+            if sign(gap) and not (rounded and abs(evaluate(gap)) < SLACK * evaluate(trace)):
+                raise InputError(
+                    "Assumption 1 needs equal normalised traces tr C/p = sum of blocks * variances, "
+                    f"but variances[0] gives {to_text(traces[0])} and variances[{a}] gives "
+                    f"{to_text(trace)}"
+                )
+        if sign(traces[0]) == 0:
+            raise InputError("Assumption 1 needs tau = tr C/p > 0, and every variance is 0")
+        return in_lowest_terms(traces[0])
+
+    def _read_grams(self, grams: Any) -> Array:
+        if grams is None:
+            return np.full((len(self.blocks), self.classes, self.classes), sp.S.Zero, dtype=object)
+        matrices = read_list(grams, "mean_grams", len(self.blocks), "block")
+        return np.array(
+            [self._read_gram(gram, f"mean_grams[{j}]") for j, gram in enumerate(matrices)]
+        )
+
+    def _read_gram(self, gram: Any, name: str) -> Array:
+        rows = [
+            read_list(row, f"each row of {name}", self.classes, "class")
+            for row in read_list(gram, name, self.classes, "class")
+        ]
+        matrix = np.array([[read_number(entry, name) for entry in row] for row in rows])
+        slack = 0
+        if has_floats(gram):
+            slack = max(map(abs, matrix.diagonal())) * sp.Rational(SLACK)
+        if any(sign(abs(gap) - slack) > 0 for gap in (matrix - matrix.T).flat if gap != 0):
+            raise InputError(f"{name} must be symmetric, as a Gram matrix is")
+        matrix = (matrix + matrix.T) / 2
+        if not _is_semidefinite(matrix + np.diag([slack] * self.classes)):
+            raise InputError(f"{name} must be positive semidefinite, as a Gram matrix is")
+        return matrix
+
+    def overlap(self) -> Array:
+        differences = self.variances - self.variances[-1]
+        return (differences * np.array(self.blocks)) @ differences.T
+
+    def equations(self) -> Equations:
+        counts = [self.gamma * share for share in self.proportions]
+        return Equations(counts, Diagonal(self.blocks, self.variances, self.mean_grams))
+
+    def _solve(self) -> MixtureBulk:
+        numbers = [self.gamma, *self.proportions, *self.blocks, *self.variances.flat]
+        return MixtureBulk(self.equations(), Depths.for_inputs([*numbers, *self.mean_grams.flat]))
+
+    def _facts(self) -> dict[str, Any]:
+        names = ("gamma", "proportions", "blocks", "variances", "mean_grams")
+        return {name: getattr(self, name) for name in names}
+
+
+def _is_semidefinite(matrix: Array) -> bool:
+    """Exact elimination: no pivot may be negative, and a zero one needs a zero row."""
+    while (matrix != 0).any():
+        pivot, row, matrix = matrix[0, 0], matrix[0, 1:], matrix[1:, 1:]
+        side = sign(pivot)
+        if side < 0 or (side == 0 and any(map(sign, row))):
+            return False
+        if side:
+            matrix = matrix - np.outer(row / pivot, row)
+            matrix.flat = [v if v.is_Rational else in_lowest_terms(v, False) for v in matrix.flat]
+    return True

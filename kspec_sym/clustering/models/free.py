@@ -1,0 +1,213 @@
+"""The paper's special case: two equal classes whose covariances are free, with one law."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy as sp
+from flint import arb
+
+from ...algebra import sign
+from ...algebra.rings import in_lowest_terms
+from ...algebra.tidy import tidy
+from ...errors import InputError
+from ...notation import assume_positive, exact_real, m, substitute, to_text, z
+from ...precision import bits_for, context, midpoint, to_ball
+from ..arithmetic import (
+    FLOATS,
+    Array,
+    Balls,
+    Constants,
+    Numbers,
+    Unresolved,
+    bits_between,
+    numbers_for,
+)
+from ..response import Curve, Depths
+from .base import Mixture, read_number, read_positive
+
+if TYPE_CHECKING:
+    from ...laws import Law
+
+g = sp.Symbol("g")
+
+
+class FreeMixture(Mixture):
+    """Two classes of equal size, whose covariances are free and both have the law `covariance`.
+
+    `gamma` is n/p, and `squared_mean_distance` is ‖μ₁ − μ₂‖². Each may hold symbols.
+
+    >>> import kspec_sym as ks
+    >>> model = FreeMixture(3, ks.marchenko_pastur("1/2"), "1/2")
+    >>> model.tau, model.delta, model.covariance_distance
+    (1, 1/4, 1)
+    """
+
+    proportions = (sp.S.Half, sp.S.Half)
+
+    def __init__(self, gamma: Any, covariance: "Law", squared_mean_distance: Any = 0) -> None:
+        from ...laws import Law
+
+        if not isinstance(covariance, Law):
+            raise InputError(
+                f'covariance must be a Law, such as marchenko_pastur("1/2"); got {covariance!r:.60}'
+            )
+        self.covariance = covariance
+        self.gamma = _number_or_formula(gamma, "gamma", read_positive)
+        distance = _number_or_formula(squared_mean_distance, "squared_mean_distance", read_number)
+        if distance.is_number and sign(distance) < 0:
+            raise InputError(f"squared_mean_distance can't be negative; got {to_text(distance)}")
+        self.squared_mean_distance = distance
+        if not covariance.free_symbols and (least := covariance.icdf(0, digits=6)) < 0:
+            raise InputError(
+                f"a covariance must be positive semidefinite, and its law reaches {float(least):.6g}"
+            )
+        self.tau = covariance.moment(1)
+        if self.tau.is_number and sign(self.tau) == 0:
+            raise InputError("Assumption 1 needs tau = tr C/p > 0, and the covariance is 0")
+
+    @property
+    def delta(self) -> sp.Expr:
+        """δ = ‖μ₁ − μ₂‖²/2."""
+        return self.squared_mean_distance / 2
+
+    @cached_property
+    def covariance_distance(self) -> sp.Expr:
+        """tr(C₁ − C₂)²/p, which freeness makes twice the variance of the law."""
+        return tidy(2 * self.covariance.free_cumulant(2))
+
+    @cached_property
+    def covariance_sum(self) -> "Law":
+        """ν ⊞ ν, the law of C₁ + C₂."""
+        return self.covariance + self.covariance
+
+    @cached_property
+    def law(self) -> "Law":
+        """The limiting law of 𝓛, whose Stieltjes transform is g/γ."""
+        ratio = 1 / self.gamma
+        return (self.gamma / 2 * self.covariance_sum).sample_covariance(ratio).companion(ratio)
+
+    def polynomial(self) -> sp.Poly:
+        """The polynomial in g, with coefficients in z, that g(z) solves."""
+        scaled = in_lowest_terms(self.law.polynomial().as_expr().xreplace({m: g / self.gamma}))
+        return sp.Poly(sp.Mul(*(part for part in sp.Mul.make_args(scaled) if part.has(g))), g)
+
+    def spike_equation(self, theta: sp.Expr) -> sp.Eq:
+        """θg + δ m(−2/g) + 1 = 0, where m(−2/g) = (g/2) tr R/p."""
+        left = theta * g + self.delta * g * _mean_resolvent(z, g, self.gamma) / 2 + 1
+        return sp.Eq(sp.Poly(left, g).as_expr().collect(g), 0, evaluate=False)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        parts = (self.gamma, self.covariance, self.squared_mean_distance)
+        return set().union(*(part.free_symbols for part in parts))
+
+    def with_values(self, values: Mapping[str, sp.Expr]) -> "FreeMixture":
+        if not any(symbol.name in values for symbol in self.free_symbols):
+            return self
+        own = {s.name: values[s.name] for s in self.covariance.free_symbols if s.name in values}
+        return FreeMixture(
+            substitute(self.gamma, values),
+            self.covariance.subs(own) if own else self.covariance,
+            substitute(self.squared_mean_distance, values),
+        )
+
+    def overlap(self) -> Array:
+        return np.diag([self.covariance_distance, sp.S.Zero])
+
+    def _solve(self) -> "FreeBulk":
+        return FreeBulk(self)
+
+    def _facts(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in ("gamma", "covariance", "squared_mean_distance")
+        }
+
+
+def _number_or_formula(value: Any, name: str, read: Any) -> sp.Expr:
+    formula = exact_real(value, name)
+    return read(formula, name) if formula.is_number else assume_positive(formula)
+
+
+def _parameters(law: "Law") -> list[sp.Expr]:
+    inner = (value for operand in law.recipe.operands for value in _parameters(operand))
+    return [*law.recipe.parameters, *inner]
+
+
+class FreeBulk:
+    """The `Bulk` of a `FreeMixture`. Its law gives g, and g gives all the rest."""
+
+    def __init__(self, model: FreeMixture) -> None:
+        self.law, self.polynomial = model.law, model.polynomial()
+        self.constants = Constants([model.gamma, model.squared_mean_distance])
+        self.depths = Depths.for_inputs([*self.constants.values, *_parameters(self.law)])
+        self.atom = sum((mass for _, mass in self.law.atoms(exact=True)), sp.S.Zero)
+        self._edges: list[arb] = []
+        self._edge_bits = 0
+
+    def edges(self, bits: int) -> list[arb]:
+        if bits > self._edge_bits:
+            support = self.law.support(digits=_digits(bits), enclosure=True)
+            self._edges = [_ball(to_ball(end.value), bits) for band in support for end in band]
+            self._edge_bits = bits
+        return self._edges
+
+    def respond(self, x: Any, numbers: Numbers) -> "FreeResponse":
+        plain = numbers_for(max(numbers.bits, 64))
+        centre = plain.number(x)
+        poles = [*map(midpoint, self.edges(64)), *([0] if self.atom != 0 else [])]
+        clearance = min(abs(centre - pole) for pole in poles)
+        # One step off the axis gives the derivative too, both to a relative error of its square.
+        height = context(64).ldexp(clearance, -numbers.bits // 2 - 4)
+        point = context(plain.bits).mpc(centre, height)
+        above = plain.number(self.law.stieltjes(point, digits=_digits(numbers.bits)))
+        value, slope = numbers.number(above.real), numbers.number(above.imag / height)
+        if isinstance(numbers, Balls):
+            reach = x.rad() / numbers.number(clearance) + numbers.two_to(-numbers.bits)
+            if not reach < 0.01:
+                raise Unresolved
+            value = _ball(value, numbers.bits) + arb(0, 2) * reach * slope * numbers.number(
+                clearance
+            )
+            slope *= 1 + arb(0, 8) * reach
+        gamma, distance = self.constants(numbers)
+        return FreeResponse(numbers.number(x), gamma * value, gamma * slope, gamma, distance)
+
+    def algebraic(self) -> Curve:
+        equation = self.polynomial.as_expr()
+        turning = equation.diff(g)
+        response = FreeResponse(z, g, -equation.diff(z) / turning, *self.constants.values)
+        return Curve((g, z), equation, z, turning, response)
+
+    def density(self, points: int) -> tuple[Array, Array]:
+        return self.law.curve(points)
+
+
+def _digits(bits: int) -> int:
+    return bits * 302 // 1000 + 2
+
+
+def _ball(centre: arb, bits: int) -> arb:
+    """`centre`, with the relative error that `_digits(bits)` digits allow."""
+    return arb(centre, (abs(centre) * arb(2) ** -(bits + 2)).upper())
+
+
+def _mean_resolvent(z: Any, g: Any, gamma: Any) -> Any:
+    """tr R/p, from the fixed-point equation."""
+    return 1 - gamma - z * g
+
+
+class FreeResponse:
+    """The `Response` from g and g′ at z."""
+
+    def __init__(self, z: Any, g: Any, slope: Any, gamma: Any, distance: Any) -> None:
+        # The means are free from the covariances, so they see R only through its trace.
+        trace, trace_slope = _mean_resolvent(z, g, gamma), -g - z * slope
+        inverse, inverse_slope = 2 / g, -2 * slope / (g * g)
+        self.signal = np.diag([inverse + distance * trace, inverse])
+        self.decline = np.diag([-inverse_slope - distance * trace_slope, -inverse_slope])
+
+    def variances(self, residue: Array, alignments: Array) -> Array:
+        """The two classes share the unit norm of the eigenvector equally."""
+        return (1 - alignments * 2) / 2

@@ -1,0 +1,132 @@
+"""From the roots of S to the spikes that a caller gets: floats, digits or exact numbers."""
+
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+from flint import arb
+
+from ..algebra import evaluate
+from ..errors import PrecisionError
+from ..precision import (
+    ball_precision,
+    bits_for,
+    is_accurate,
+    is_estimated,
+    midpoint,
+    read_digits,
+    to_number,
+)
+from .arithmetic import FORMULAS, accurate_ball, determinant
+from .equivalent import RandomEquivalent
+from .exact import exact_value
+from .models import Mixture
+from .search import Root, find_roots
+from .secular import Sample, Secular
+from .spikes import Spike, error_rate
+
+
+class SpikeFinder:
+    """The spikes of one model and kernel, kept at the highest precision asked for so far."""
+
+    def __init__(self, model: Mixture, equivalent: RandomEquivalent) -> None:
+        self.model, self.equivalent = model, equivalent
+        self.secular = Secular(model, equivalent.kappa)
+        self._roots: list[Root] = []
+        self._bits = 0
+
+    def roots(self, bits: int) -> list[Root]:
+        if not self._bits or (bits > self._bits and not self.secular.depths.float_only):
+            self._roots, self._bits = find_roots(self.secular, bits), bits
+        return self._roots
+
+    def numerical(self, digits: int | None) -> list[Spike]:
+        bits = bits_for(read_digits(digits))
+        spikes = []
+        for index, root in enumerate(self.roots(bits + 8)):
+            with ball_precision(
+                root.alignments[0].bits() + root.variances[0].bits() + 2 * bits + 64
+            ):
+                shares = [accurate_ball(share, bits + 8) for share in self.model.proportions]
+                values = self._statistics(root.location, root.alignments, root.variances, shares)
+            values["laplacian_location"] = self._on_laplacian(index, bits)
+            spikes.append(self._spike(root, _rounded(values, digits)))
+        return spikes
+
+    def _on_laplacian(self, index: int, bits: int) -> arb | None:
+        """The map can cancel, and then the spike is needed to more digits."""
+        line = self.equivalent.scale, self.equivalent.shift
+        if any(part.free_symbols for part in line):
+            return None
+        tie = self.secular.depths.tie
+        for working in (bits + 8, 2 * bits + 64, 2 * bits + tie):
+            scale, shift = (accurate_ball(part, working) for part in line)
+            with ball_precision(working + 32):
+                value = scale * self.roots(working)[index].location + shift
+            if self.secular.depths.float_only or is_accurate(value, bits):
+                return value
+        if value.contains(0):
+            return arb(0)
+        raise PrecisionError("can't tell a spike of the Laplacian from zero")
+
+    @cached_property
+    def exact(self) -> list[Spike]:
+        return [self._exact(index, root) for index, root in enumerate(self.roots(96))]
+
+    def _exact(self, index: int, root: Root) -> Spike:
+        curve = self.secular.bulk.algebraic()
+        sample = Sample(self.secular, curve.response, FORMULAS)
+        condition = determinant(sample.matrix)
+        known: dict[sp.Expr, sp.Expr] = {}
+
+        def value(formula: sp.Expr, pick: Any) -> sp.Expr:
+            if formula not in known:
+                known[formula] = exact_value(
+                    curve, condition, formula, lambda bits: pick(self.roots(bits)[index])
+                )
+            return known[formula]
+
+        location = value(curve.z, lambda found: found.location)
+        alignments, variances = (
+            [
+                value(f, lambda found, a=a, name=name: getattr(found, name)[a])
+                for a, f in enumerate(formulas)
+            ]
+            for name, formulas in zip(
+                ("alignments", "variances"), sample.statistics(root.multiplicity), strict=False
+            )
+        )
+        values = self._statistics(location, alignments, variances, self.model.proportions)
+        values["laplacian_location"] = self.equivalent.to_laplacian(location)
+        return self._spike(root, values, "exact")
+
+    def _statistics(
+        self, location: Any, alignments: Any, variances: Any, shares: Any
+    ) -> dict[str, Any]:
+        error = error_rate(shares, alignments, variances) if len(shares) == 2 else None
+        return {
+            "location": location,
+            "alignments": alignments,
+            "variances": variances,
+            "error": error,
+        }
+
+    def _spike(self, root: Root, values: dict[str, Any], status: str | None = None) -> Spike:
+        estimated = (
+            root.tied or self.secular.depths.float_only or is_estimated(self.equivalent.kappa)
+        )
+        return Spike(
+            **values,
+            multiplicity=root.multiplicity,
+            signs=list(root.signs) if root.multiplicity == 1 else None,
+            place=root.place,
+            status=status or ("estimated" if estimated else "proven"),
+        )
+
+
+def _rounded(value: Any, digits: int | None) -> Any:
+    if isinstance(value, dict):
+        return {name: _rounded(entry, digits) for name, entry in value.items()}
+    if isinstance(value, list):
+        return [_rounded(entry, digits) for entry in value]
+    return None if value is None else to_number(value, digits)

@@ -1,0 +1,251 @@
+"""Finding every root of S, with its multiplicity and the statistics of its eigenvectors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from flint import arb
+
+from ..precision import context, is_accurate
+from .arithmetic import TROUBLE, Array, Unresolved, bits_between, with_rising_precision
+from .secular import GapEnds, Secular
+
+_HINT_BITS = 26
+_FLOAT_ROOT_BITS = 36
+
+
+class Mark(NamedTuple):
+    """A point, and the number of negative eigenvalues of S there."""
+
+    x: Any
+    below: int
+
+
+@dataclass(frozen=True)
+class Bracket:
+    """The roots between two marks in one gap. `start` is a guess at one of them."""
+
+    gap: GapEnds
+    low: Mark
+    high: Mark
+    start: Any = None
+
+    @property
+    def multiplicity(self) -> int:
+        return self.high.below - self.low.below
+
+    def holds(self, x: Any) -> bool:
+        return x is not None and self.low.x < x < self.high.x
+
+
+@dataclass(frozen=True)
+class Root:
+    """A spike in balls. `signs` are those of the α_a; `tied` tells that a tie was assumed."""
+
+    location: arb
+    multiplicity: int
+    alignments: list[arb]
+    variances: list[arb]
+    signs: tuple[int, ...]
+    tied: bool
+    place: str = "left"
+
+
+def find_roots(secular: Secular, bits: int) -> list[Root]:
+    """Every spike, ascending, with `bits` right in each number."""
+    if not secular.size:
+        return []
+
+    def attempt(spare: int) -> list[Root]:
+        return list(_Search(secular, spare).roots(bits))
+
+    return with_rising_precision(attempt, 56, secular.depths.most, "the spikes")
+
+
+class _Search:
+    """One attempt, which keeps `spare` bits beyond those that it must get right."""
+
+    def __init__(self, secular: Secular, spare: int) -> None:
+        self.secular, self.spare, self.depths = secular, spare, secular.depths
+
+    def roots(self, bits: int) -> Iterator[Root]:
+        brackets = [Bracket(gap, *self._marks(gap)) for gap in self.secular.gaps()]
+        for index, bracket in enumerate(brackets):
+            if index == 1 and not self.secular.has_hard_edge and self.secular.bulk.atom == 0:
+                multiplicity = bracket.low.below - brackets[0].high.below
+                if multiplicity:
+                    yield self._root_at_zero(multiplicity, bits)
+            if self.depths.float_only:
+                found = self._in_floats(bracket)
+            else:
+                found = self._resolved(bracket, bits, bits + 12, self._hints(bracket))
+            yield from (replace(root, place=_place(bracket.gap)) for root in found)
+
+    def _marks(self, gap: GapEnds) -> tuple[Mark, Mark]:
+        low, high = (
+            Mark(*self.secular.count_at_end(end, self.spare))
+            if end
+            else Mark(*self.secular.count_at_infinity(side, self.spare))
+            for end, side in zip(gap, (-1, 1), strict=True)
+        )
+        return low, high
+
+    def _hints(self, bracket: Bracket) -> list[Any]:
+        """Where floats put the roots. Nothing rests on these but the speed."""
+        hints = []
+        try:
+            for found in self._isolate(bracket, _HINT_BITS, [], rough=True):
+                hints.append(found.start)
+        except TROUBLE:
+            pass
+        return hints
+
+    def _in_floats(self, bracket: Bracket) -> Iterator[Root]:
+        for found in self._isolate(bracket, _FLOAT_ROOT_BITS, [], rough=True):
+            step, _ = self.secular.approximate(found.start, 0).nearest_roots()
+            x = found.start + step if found.holds(found.start + step) else found.start
+            yield self._root(x, 0, found.multiplicity, _FLOAT_ROOT_BITS)
+
+    def _resolved(
+        self, bracket: Bracket, bits: int, depth: int, hints: list[Any]
+    ) -> Iterator[Root]:
+        """Narrow each root until its statistics have `bits` right, or are zero to a tie."""
+        tie = max(self.depths.tie, bits)
+        for found in self._isolate(bracket, depth, hints):
+            if found.multiplicity == 1 or depth > tie:
+                ctx = context(depth + self.spare)
+                radius = ctx.fsub(found.high.x, found.low.x)
+                root = self._root(found.start, radius, found.multiplicity, depth, tie)
+                if _is_settled(root, bits):
+                    yield root
+                    continue
+            if depth > 8 * tie:
+                raise Unresolved
+            deeper = max(2 * depth, tie + 32) if found.multiplicity > 1 else 2 * depth
+            yield from self._resolved(found, bits, deeper, [])
+
+    def _root_at_zero(self, multiplicity: int, bits: int) -> Root:
+        """With no atom S is smooth at zero, though the gaps are split there."""
+        tie = max(self.depths.tie, bits)
+        depth = self.depths.tie if self.depths.float_only else tie + self.spare
+        x = context(64).ldexp(self.secular.edges[0], -depth)
+        root = self._root(x, 2 * x, multiplicity, depth, tie)
+        if not _is_settled(root := replace(root, location=arb(0), tied=True), bits):
+            raise Unresolved
+        return root
+
+    def _root(self, x: Any, radius: Any, multiplicity: int, depth: int, tie: int = 0) -> Root:
+        with self.secular.proved(x, depth + self.spare, radius) as sample:
+            alignments, variances, residue = sample.statistics(multiplicity)
+            location = arb(sample.numbers.number(x), sample.numbers.number(radius))
+            statistics = [self._zeroed(values, tie) for values in (alignments, variances)]
+        strongest = max(range(len(residue)), key=lambda a: arb(alignments[a]).mid())
+        signs = [
+            (1 if y > 0 else -1) * (a != 0)
+            for y, a in zip(residue[strongest], statistics[0], strict=True)
+        ]
+        first = next((sign for sign in signs if sign), 1)
+        tied = multiplicity > 1 or any(value.is_zero() for values in statistics for value in values)
+        return Root(location, multiplicity, *statistics, tuple(first * s for s in signs), tied)  # type: ignore[call-arg,arg-type]
+
+    def _zeroed(self, values: Array, tie: int) -> list[arb]:
+        """Take as zero what can't be told from it at the depth of a tie."""
+        if self.depths.float_only:
+            return [arb(value if value > 1e-24 else 0) for value in values]
+        tiny = arb(2) ** -tie
+        return [arb(0) if value.contains(0) and abs(value) < tiny else value for value in values]
+
+    def _isolate(
+        self, whole: Bracket, depth: int, hints: list[Any], rough: bool = False
+    ) -> Iterator[Bracket]:
+        """Brackets of relative width 2^-depth round the roots, ascending. Floats are `rough`."""
+        waiting = [(whole, False)]
+        for _ in range((40 if rough else 200 + 2 * depth) * (whole.multiplicity + 1)):
+            if not waiting:
+                return
+            bracket, narrow = waiting.pop()
+            if bracket.multiplicity < 0:
+                break
+            if bracket.multiplicity and narrow:
+                yield bracket
+            elif bracket.multiplicity:
+                waiting += reversed(self._split(bracket, depth, hints, rough))
+        raise Unresolved
+
+    def _split(
+        self, bracket: Bracket, depth: int, hints: list[Any], rough: bool
+    ) -> list[tuple[Bracket, bool]]:
+        """One step: the parts of `bracket`, each with whether it is narrow enough."""
+        x = self._next_point(bracket, hints)
+        clearance = self.secular.clearance(x)
+        ctx = context(depth + self.spare + bits_between(x, clearance))
+        sample = self.secular.approximate(x, 0 if rough else depth + self.spare)
+        step, reach = map(ctx.convert, sample.nearest_roots())
+        radius = ctx.ldexp(clearance, -depth)
+        if rough:
+            radius = max(radius, ctx.ldexp(abs(x), -44))
+        alone = abs(step) > 0.99 * reach
+        # The step after this one would be about reach²/clearance.
+        if reach < radius / 4 or (alone and reach**2 < radius * clearance / 256):
+            centre = step + x
+            low, high = (
+                self._mark(bracket, centre + move, depth, rough) for move in (-radius, radius)
+            )
+            return [
+                (replace(bracket, high=low, start=None), False),
+                (Bracket(bracket.gap, low, high, centre), True),
+                (replace(bracket, low=high, start=None), False),
+            ]
+        mark = Mark(x, sample.count())
+        # Between two close roots the step cancels, and there is one at `reach` on each side.
+        starts = (step + x,) * 2 if abs(step) > 0.7 * reach else (-reach + x, reach + x)
+        return [
+            (replace(bracket, high=mark, start=starts[0]), False),
+            (replace(bracket, low=mark, start=starts[1]), False),
+        ]
+
+    def _mark(self, bracket: Bracket, x: Any, depth: int, rough: bool) -> Mark:
+        x = min(max(x, bracket.low.x), bracket.high.x)
+        if rough:
+            return Mark(x, self.secular.approximate(x, 0).count())
+        with self.secular.proved(x, depth + self.spare) as sample:
+            return Mark(x, sample.count())
+
+    def _next_point(self, bracket: Bracket, hints: list[Any]) -> Any:
+        if bracket.holds(bracket.start):
+            return bracket.start
+        for index, hint in enumerate(hints):
+            if bracket.holds(hint):
+                return hints.pop(index)
+        return self._middle(bracket)
+
+    def _middle(self, bracket: Bracket) -> Any:
+        """Bisect, in the logarithm of the distance while an end of the gap is much the nearest."""
+        low, high = bracket.low.x, bracket.high.x
+        ctx = context(
+            64
+            + max(bits_between(end, self.secular.clearance(end)) for end in (low, high))
+            + bits_between(low, context(64).fsub(high, low))
+        )
+        width = ctx.fsub(high, low)
+        near_low, near_high = (self.secular.clearance(end) for end in (low, high))
+        if near_low < width / 64 and near_high > width / 4:
+            return ctx.sqrt(near_low * width) + low
+        if near_high < width / 64 and near_low > width / 4:
+            return -ctx.sqrt(near_high * width) + high
+        return width / 2 + low
+
+
+def _place(gap: GapEnds) -> str:
+    low, high = gap
+    return "right" if high is None else "left" if low is None or low.index is None else "gap"
+
+
+def _is_settled(root: Root, bits: int) -> bool:
+    """Whether every number has `bits` right, with room for the error rate's exponent."""
+    pairs = zip(root.alignments, root.variances, strict=True)
+    steep = max((bits_between(a.mid(), v.mid()) for a, v in pairs if a > 0 and v > 0), default=0)
+    values = [root.location, *root.alignments, *root.variances]
+    return all(
+        is_accurate(value, bits + 2 + (steep if len(root.signs) == 2 else 0)) for value in values
+    )

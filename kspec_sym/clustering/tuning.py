@@ -1,0 +1,141 @@
+"""Choosing the kernel for two classes: which θ puts a spike where, and which θ gives none.
+
+S is then a number, 4θ + S₀(x), so each point x off the spectrum is the spike of one θ = −S₀(x)/4,
+and θ rises with x on each gap.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from flint import arb
+
+from ..algebra import evaluate
+from ..errors import InputError
+from ..notation import to_text
+from ..precision import is_accurate, midpoint
+from .arithmetic import FORMULAS, Array, Unresolved, accurate_ball, with_rising_precision
+from .exact import exact_value
+from .models import Mixture
+from .secular import END_SLACK, End, GapEnds, Sample, Secular
+from .spikes import error_rate
+
+
+class Tuning:
+    def __init__(self, model: Mixture) -> None:
+        self.model, self.secular = model, Secular(model, sp.S.Zero)
+        self.depths = self.secular.depths
+
+    def _gaps(self) -> list[GapEnds]:
+        """θ passes smoothly through zero, unless a band ends there."""
+        negative, *others = self.secular.gaps()
+        if self.secular.has_hard_edge:
+            return [negative, *others]
+        return [(None, others[0][1]), *others[1:]]
+
+    def barren(self, bits: int) -> list[tuple[End, End]]:
+        """The ranges of θ with no spike, each as the two gap ends at which a spike vanishes."""
+
+        def theta(end: End | None, side: int) -> Any:
+            return midpoint(self.at_end(end, bits)) if end else side * np.inf
+
+        ranges = [(theta(low, -1), theta(high, 1), low, high) for low, high in self._gaps()]
+        (_, reached, _, last), *rest = sorted(ranges, key=lambda found: found[0])
+        missing = []
+        for start, stop, low, high in rest:
+            if start > reached and last and low:
+                missing.append((last, low))
+            if stop > reached:
+                reached, last = stop, high
+        return missing
+
+    def at_end(self, end: End, bits: int) -> arb:
+        """The limit of θ at an end of a gap."""
+        if self.depths.float_only:
+            x, distance = self.secular.beside(end, self.depths.first)
+            sample = self.secular.approximate(x, 0)
+            # Beside an edge θ moves like the square root of the distance.
+            return arb(_theta(sample) - float(end.inward * distance) * sample.decline[0, 0] / 2)
+
+        def attempt(depth: int) -> arb:
+            x, distance = self.secular.beside(end, self.depths.first + depth)
+            with self.secular.proved(x, depth + 64) as sample:
+                slack = sample.decline[0, 0] * sample.numbers.number(END_SLACK * distance)
+                return self._settled(_theta(sample) + arb(0, slack.upper()), bits)
+
+        return self._rising(attempt, 2 * bits)
+
+    def at(self, location: sp.Expr, bits: int) -> arb:
+        """The θ that puts a spike at `location`."""
+
+        def attempt(depth: int) -> arb:
+            point = accurate_ball(location, depth + self.depths.tie)
+            self._require_gap(point, location, depth)
+            x, radius = midpoint(point), midpoint(point.rad())
+            if x == 0:
+                x, radius = self.secular.beside(End(None, 1), depth + self.depths.tie)
+            with self.secular.proved(x, depth + 64, radius) as sample:
+                return self._settled(arb(_theta(sample)), bits)
+
+        return self._rising(attempt, bits)
+
+    def _require_gap(self, point: arb, location: sp.Expr, depth: int) -> None:
+        edges = self.secular.bulk.edges(64)
+        if any(edge.overlaps(point) for edge in edges):
+            self.secular.refine_edges(self.depths.tie + depth)
+            edges = self.secular.bulk.edges(self.depths.tie + depth)
+        on_edge = any(edge.overlaps(point) for edge in edges)
+        in_atom = point == 0 and self.secular.bulk.atom != 0
+        if on_edge or in_atom or sum(edge < point for edge in edges) % 2:
+            raise InputError(f"no spike can lie at {to_text(location)}, which is in the spectrum")
+
+    def _rising(self, attempt: Any, bits: int) -> arb:
+        most = self.depths.most if self.depths.float_only else self.depths.most + 16 * bits
+        return with_rising_precision(attempt, bits + 32, most, "theta")
+
+    def _settled(self, theta: arb, bits: int) -> arb:
+        if is_accurate(theta, bits):
+            return theta
+        if theta.contains(0) and abs(theta) < arb(2) ** -self.depths.tie:
+            return arb(0)
+        raise Unresolved
+
+    def exactly(self, where: End | sp.Expr) -> sp.Expr:
+        """θ at an end of a gap, or at a point."""
+        curve = self.secular.bulk.algebraic()
+        theta = _theta(Sample(self.secular, curve.response, FORMULAS))
+        if isinstance(where, End):
+            return exact_value(curve, curve.turning, theta, partial(self.at_end, where))
+        return exact_value(curve, curve.z - where, theta, partial(self.at, where))
+
+    def error_curves(self, points: int) -> Iterator[tuple[Array, Array]]:
+        """For each gap, θ and the error rate of its spike, well enough for a picture."""
+        shares = [evaluate(share) for share in self.model.proportions]
+        for gap in self._gaps():
+            rows = []
+            for x in self._spread(gap, points):
+                sample = self.secular.approximate(x, 0 if self.depths.float_only else 16)
+                alignments, variances, _ = sample.statistics(1)
+                balls = ([arb(max(float(v), 0)) for v in part] for part in (alignments, variances))
+                rows.append((float(_theta(sample)), float(error_rate(shares, *balls))))
+            yield np.array(rows)[:, 0], np.array(rows)[:, 1]
+
+    def _spread(self, gap: GapEnds, points: int) -> Iterator[Any]:
+        """Points across a gap, crowded towards its edges."""
+        low, high = gap
+        if low and high:
+            start = self.secular.beside(low, 24)[0]
+            width = self.secular.beside(high, 24)[0] - start
+            shares = np.sin(np.linspace(0, np.pi / 2, points // 2)) ** 2
+            return (start + width * share for share in shares)
+        end = low or high
+        assert end is not None
+        start, size = self.secular.beside(end, 24)[0], self.secular.edges[-1]
+        steps = np.sinh(np.linspace(0, 2.5, points)) ** 2 * end.inward
+        return (start + size * step for step in sorted(steps))
+
+
+def _theta(sample: Sample) -> Any:
+    return -sample.matrix[0, 0] / 4
