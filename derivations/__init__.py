@@ -1,0 +1,1 @@
+"""Derivations of two papers' results, which write the audit pages in docs/."""

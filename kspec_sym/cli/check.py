@@ -1,0 +1,87 @@
+"""`kspec check`: prove or refute one claim, or a file of them."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import InputError
+from .options import (
+    KERNEL_HELP,
+    Data,
+    Json,
+    Latex,
+    Output,
+    Settings,
+    one_format,
+    option,
+    read_settings,
+)
+from .output import columns, emit, emit_json, progress
+
+if TYPE_CHECKING:
+    from ..checking import Verdicts
+
+_CLAIM_HELP = 'An equation, such as "omega = lambda^2/2", or a TOML file of claims.'
+_ASSUME_HELP = 'A condition, such as "lambda < 1/4" or "t real". Repeat it for several.'
+
+
+def command(
+    claim: Annotated[str, typer.Argument(metavar="CLAIM|FILE", help=_CLAIM_HELP)],
+    kernel: Annotated[str | None, option("--kernel", value="KERNEL", help=KERNEL_HELP)] = None,
+    data: Data = None,
+    assume: Annotated[
+        list[str] | None, option("--assume", value="CONDITION", help=_ASSUME_HELP)
+    ] = None,
+    settings: Settings = None,
+    as_json: Json = False,
+    latex: Latex = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
+    output: Output = None,
+) -> None:
+    """Prove or refute a formula, or a file of them.
+
+    The exit status is 1 if a claim is refuted or undecided. With --output, the file's ending
+    (.json, .tex or .md) chooses the format.
+    """
+    from ..checking import Verdicts, check_claims, verify
+
+    one_format(json=as_json, latex=latex, markdown=markdown)
+    if _names_a_file(claim):
+        if kernel or data or assume or settings:
+            raise InputError("each claim in a file has its own kernel, data and assume")
+        if (
+            output is not None
+            and output.exists()
+            and os.path.exists(claim)
+            and output.samefile(claim)
+        ):
+            raise InputError(f"the report would replace the claims in {claim}")
+        with progress("Checking") as report:
+            verdicts = check_claims(claim, progress=report)
+    else:
+        verdict = verify(claim, kernel=kernel, data=data, assume=[assume, read_settings(settings)])
+        verdicts = Verdicts([verdict.named("Claim 1")])
+    ending = output.suffix.lower() if output and not (as_json or latex or markdown) else ""
+    if as_json or ending == ".json":
+        emit_json(verdicts.as_json(), output)
+    elif latex or ending == ".tex":
+        emit(verdicts.report().latex(), output)
+    elif markdown or ending == ".md":
+        emit(verdicts.report().markdown(), output)
+    else:
+        emit(_table(verdicts) if _names_a_file(claim) else repr(verdicts[0]), output)
+    if not verdicts.holds:
+        raise typer.Exit(1)
+
+
+def _names_a_file(claim: str) -> bool:
+    return claim.lower().endswith(".toml") or os.path.exists(claim)
+
+
+def _table(verdicts: "Verdicts") -> str:
+    """One line for each claim, and then the details of those that don't hold."""
+    names = [" ".join(str(verdict.name).split()) for verdict in verdicts]
+    rows = [(v.status, name, v.reason) for v, name in zip(verdicts, names, strict=True)]
+    failed = [f"{name}\n{v!r}" for v, name in zip(verdicts, names, strict=True) if not v]
+    return "\n\n".join([columns(rows), *failed, verdicts.summary()])
