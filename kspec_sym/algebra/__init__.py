@@ -1,6 +1,6 @@
 """Zero and sign tests, normal forms, eliminations and tidy output."""
 
-from .decisions import evaluate, is_zero, sign, vanishes
+from .decisions import ball_of, evaluate, is_zero, sign, vanishes
 from .zero import proves_zero
 
-__all__ = ["evaluate", "is_zero", "proves_zero", "sign", "vanishes"]
+__all__ = ["ball_of", "evaluate", "is_zero", "proves_zero", "sign", "vanishes"]

@@ -1,6 +1,6 @@
 """Signs and digits of exact numbers: a ball settles what isn't zero, and a proof what is."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import sympy as sp
@@ -19,7 +19,7 @@ def is_zero(formula: sp.Expr) -> bool | None:
         return bool(formula == 0)
     if any(_excludes_zero(number, 64) for number in _instances(formula)):
         return False
-    if cancels_to_zero(formula) or proves_zero(formula):
+    if _is_provably_zero(formula):
         return True
     ladder = (192, 512) if is_estimated(formula) else (256, 2048, 16384)
     differs = (_excludes_zero(number, bits) for bits in ladder for number in _instances(formula))
@@ -34,14 +34,19 @@ def vanishes(formula: sp.Expr, what: str | None = None) -> bool:
     return zero
 
 
+def sample_values(symbols: Collection[sp.Symbol]) -> Iterator[dict[sp.Symbol, sp.Rational]]:
+    """A few sets of unremarkable positive values for the symbols, from small to large."""
+    scales = sp.Rational(1, 173), sp.Rational(1, 31), sp.Rational(7, 19)
+    for scale in scales if symbols else scales[:1]:
+        yield {s: scale * (17 + k * (k + 5)) for k, s in enumerate(sorted(symbols, key=str))}
+
+
 def _instances(formula: sp.Expr) -> Iterator[sp.Expr]:
-    """The formula at a few unremarkable positive values of its symbols."""
-    symbols = sorted(formula.free_symbols, key=str)
-    if not symbols:
-        yield formula
-        return
-    for scale in (sp.Rational(1, 173), sp.Rational(1, 31), sp.Rational(7, 19)):
-        yield formula.xreplace({s: scale * (17 + k * (k + 5)) for k, s in enumerate(symbols)})
+    return map(formula.xreplace, sample_values(formula.free_symbols))
+
+
+def _is_provably_zero(formula: sp.Expr) -> bool:
+    return cancels_to_zero(formula) or proves_zero(formula)
 
 
 def _excludes_zero(number: sp.Expr, bits: int) -> bool:
@@ -68,7 +73,12 @@ def evaluate(formula: Any, digits: int | None = None) -> Any:
     >>> evaluate("sqrt(2)^2 - 2"), evaluate("1/8", digits=30)
     (0.0, mpf('0.125'))
     """
-    number = exact(formula)
+    ball = ball_of(exact(formula), read_digits(digits))
+    return to_number(ball.real if ball.imag.is_zero() else ball, digits)
+
+
+def ball_of(number: sp.Expr, digits: int) -> acb:
+    """An enclosure with `digits` right, in which a part that is provably zero is exact."""
     cancels: dict[Any, bool] = {}
 
     def compute(bits: int) -> list[acb]:
@@ -77,10 +87,14 @@ def evaluate(formula: Any, digits: int | None = None) -> Any:
         for take, part in parts.items():
             if part.contains(0) and not part.is_zero():
                 if take not in cancels:
-                    cancels[take] = proves_zero(number if ball.imag.is_zero() else take(number))
+                    cancels[take] = _is_provably_zero(
+                        number if ball.imag.is_zero() else take(number)
+                    )
                 if cancels[take]:
                     parts[take] = 0
         return [acb(*parts.values())]
 
-    (ball,) = refine(compute, read_digits(digits), to_text(number))
-    return to_number(ball.real if ball.imag.is_zero() else ball, digits)
+    try:
+        return refine(compute, digits, "a number")[0]
+    except PrecisionError as error:
+        raise PrecisionError(f"{error}; the number is {to_text(number):.200}") from None

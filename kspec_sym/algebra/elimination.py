@@ -67,9 +67,8 @@ def factors_over_radicals(ring: Ring, polynomial: Polynomial) -> list[Terms]:
     radicals = ring.algebraic_values(polynomial)
     if not radicals or 1 in (degree(polynomial, 0), degree(polynomial, 1)):
         return [terms]
-    if all(power == 1 for _, power in (found := ring.norm(polynomial).factor()[1])) and (
-        sum(degree(factor, 0) > 0 for factor, _ in found) == 1
-    ):
+    _, conjugates = ring.norm(polynomial).factor()
+    if sum(power for factor, power in conjugates if degree(factor, 0) > 0) == 1:
         return [terms]
     extension = [value for value in radicals.values() if value.is_number and value.is_algebraic]
     first, second = sp.Dummy(), sp.Dummy()
@@ -117,4 +116,10 @@ def _divide(ring: Ring, dividend: Polynomial, divisor: Polynomial) -> tuple[Poly
         term = coefficients(remainder, 0)[-1] * ring.variables[0] ** excess
         quotient = ring.reduce(quotient * lead + term)
         remainder = ring.reduce(remainder * lead - term * divisor)
-    return tuple(part if part.is_zero() else primitive(part, 0) for part in (quotient, remainder))
+    return _small(quotient), _small(remainder)
+
+
+def _small(polynomial: Polynomial) -> Polynomial:
+    if polynomial.is_zero():
+        return polynomial
+    return primitive(polynomial / polynomial.leading_coefficient(), 0)

@@ -18,6 +18,11 @@ _ISOLATION_BITS = 64
 _SUSPICIOUS_BITS = 200
 
 
+def is_root(coefficients: Sequence[sp.Expr], point: sp.Expr) -> bool:
+    """Whether `point` provably solves a polynomial, given from the constant term up."""
+    return is_zero(sp.Add(*(c * point**power for power, c in enumerate(coefficients)))) is True
+
+
 class Roots:
     """The distinct roots of a polynomial, given from the constant term up."""
 
@@ -32,24 +37,31 @@ class Roots:
             self._polynomials[bits] = acb_poly([enclose(c, bits).real for c in self.coefficients])
         return self._polynomials[bits]
 
+    @property
+    def count(self) -> int:
+        return len(self.real) + len(self.nonreal)
+
     def real_root(self, index: int, bits: int) -> arb:
         """The real root of this rank, to a relative error near 2^-bits."""
-        for working in precisions(bits):
-            root = self.real[index]
-            if root.rel_accuracy_bits() >= bits:
-                return root
-            with ball_precision(working):
-                tight = tighten(self.polynomial(working), acb(root), working)
-                if tight is None:
-                    self.real = (self._try_to_isolate(working) or (self.real,))[0]
-                else:
-                    self.real[index] = tight.real
-        raise PrecisionError("can't tell a root of a polynomial from zero or from its neighbours")
+        root = self.real[index]
+        return root if root.rel_accuracy_bits() >= bits else self.root(index, bits).real
 
-    def vanishes_at(self, point: sp.Expr) -> bool:
-        """Whether `point` is provably a root."""
-        value = sp.Add(*(c * point**power for power, c in enumerate(self.coefficients)))
-        return is_zero(value) is True
+    def root(self, index: int, bits: int) -> acb:
+        """Any root, with the real ones first."""
+        is_real = index < len(self.real)
+        found, place = (self.real, index) if is_real else (self.nonreal, index - len(self.real))
+        for working in precisions(bits):
+            with ball_precision(working):
+                rough = acb(found[place])
+                if rough.rel_accuracy_bits() >= bits:
+                    return rough
+                tight = tighten(self.polynomial(working), rough, working)
+                if tight is None:
+                    real, nonreal = self._try_to_isolate(working) or ([], [])
+                    matches = [ball for ball in (*map(acb, real), *nonreal) if ball.overlaps(rough)]
+                    tight = matches[0] if len(matches) == 1 else rough
+                found[place] = tight.real if is_real else tight
+        raise PrecisionError("can't tell a root of a polynomial from zero or from its neighbours")
 
     def _isolate(self) -> tuple[list[arb], list[acb]]:
         if self._rational:
@@ -95,7 +107,7 @@ class Roots:
 
     @cached_property
     def _zero_is_a_root(self) -> bool:
-        return self.vanishes_at(sp.S.Zero)
+        return is_root(self.coefficients, sp.S.Zero)
 
 
 class RealRoot(sp.Expr):
@@ -139,10 +151,8 @@ def irreducible_factors(coefficients: Sequence[sp.Expr]) -> list[list[sp.Expr]]:
     return [formulas(ring, f) for f in factors_in(univariate(ring, coefficients), 0)]
 
 
-def identify_root(
-    coefficients: Sequence[sp.Expr], ball_at: Callable[[int], arb]
-) -> tuple[list[sp.Expr], sp.Expr]:
-    """The real root that `ball_at(bits)` encloses: its irreducible factor, and its exact value."""
+def identify_root(coefficients: Sequence[sp.Expr], ball_at: Callable[[int], arb]) -> sp.Expr:
+    """The exact value of the real root that `ball_at(bits)` encloses."""
     factors = [_roots_of(tuple(factor)) for factor in irreducible_factors(coefficients)]
     for bits in precisions(_ISOLATION_BITS, 2000):
         with ball_precision(bits):
@@ -155,7 +165,7 @@ def identify_root(
             ]
         if len(matches) == 1:
             roots, index = matches[0]
-            return roots.coefficients, _name_root(roots.coefficients, index)
+            return _name_root(roots.coefficients, index)
     raise PrecisionError("can't tell which root of a polynomial a number is")
 
 

@@ -167,6 +167,17 @@ class Ring:
     def to_formula(self, constant: Polynomial) -> sp.Expr:
         return self.to_terms(constant, 0).get((), sp.S.Zero)
 
+    def to_fraction(self, top: Polynomial, bottom: Polynomial, factor_numerator: bool) -> sp.Expr:
+        """top/bottom with no common factor, and the denominator factored."""
+        top, bottom = self.reduce(top), self.reduce(bottom)
+        common = top.gcd(bottom)
+        number, factors = fmpq(1), []
+        for part, side in ((top / common, 1), (bottom / common, -1)):
+            content, found = part.factor() if side < 0 or factor_numerator else (1, [(part, 1)])
+            number *= fmpq(content) ** side
+            factors += [self.to_formula(factor) ** (side * int(power)) for factor, power in found]
+        return sp.Mul(sp.Rational(int(number.p), int(number.q)), *factors)
+
     def reduce(self, polynomial: Polynomial) -> Polynomial:
         """Bring the power of each algebraic generator below its degree."""
         for relation in reversed(self.relations.values()):
@@ -196,10 +207,4 @@ def in_lowest_terms(formula: sp.Expr, factor_numerator: bool = True) -> sp.Expr:
     if formula.is_Atom:
         return formula
     ring = Ring(0, [formula])
-    top, bottom = (ring.reduce(part) for part in ring.quotient(formula))
-    numbers, factors = [], []
-    for part, side in ((top, 1), (bottom, -1)):
-        content, found = part.factor() if side < 0 or factor_numerator else (fmpq(1), [(part, 1)])
-        numbers.append(sp.Rational(int(content.p), int(content.q)) ** side)
-        factors += [ring.to_formula(factor) ** (side * int(power)) for factor, power in found]
-    return sp.Mul(sp.Mul(*numbers), *factors)
+    return ring.to_fraction(*ring.quotient(formula), factor_numerator)

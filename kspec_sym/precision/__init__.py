@@ -1,7 +1,7 @@
 """Private working precision, enclosures, and results that are right to the digits asked for."""
 
 from .balls import BALL_FUNCTIONS, enclose, enclose_real, is_estimated
-from .contexts import LOCK, ball_precision, bits_for, context
+from .contexts import LOCK, ball_precision, bits_for, context, series_length
 from .conversion import (
     RawFloat,
     midpoint,
@@ -11,6 +11,7 @@ from .conversion import (
     raw_to_ball,
     split_float,
     to_ball,
+    to_rational,
 )
 from .refinement import (
     FLOAT_DIGITS,
@@ -22,9 +23,10 @@ from .refinement import (
     precisions,
     read_digits,
     refine,
+    refine_each,
     to_number,
 )
-from .roots import newton, prove_root, tighten
+from .roots import is_injective, newton, prove_root, tighten
 
 __all__ = [
     "BALL_FUNCTIONS",
@@ -42,6 +44,7 @@ __all__ = [
     "enclose_real",
     "is_accurate",
     "is_estimated",
+    "is_injective",
     "midpoint",
     "newton",
     "precisions",
@@ -52,8 +55,11 @@ __all__ = [
     "raw_to_ball",
     "read_digits",
     "refine",
+    "refine_each",
+    "series_length",
     "split_float",
     "tighten",
     "to_ball",
     "to_number",
+    "to_rational",
 ]

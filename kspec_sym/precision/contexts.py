@@ -30,6 +30,18 @@ def ball_precision(bits: int) -> Iterator[None]:
             flint.ctx.prec = before
 
 
+@contextmanager
+def series_length(terms: int) -> Iterator[None]:
+    """Let FLINT's power series keep `terms` terms, holding the lock."""
+    with LOCK:
+        before = flint.ctx.cap
+        flint.ctx.cap = terms
+        try:
+            yield
+        finally:
+            flint.ctx.cap = before
+
+
 def context(bits: int) -> mpmath.MPContext:
     """This thread's own mpmath context at `bits`."""
     return _context(bits, threading.get_ident())

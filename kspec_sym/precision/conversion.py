@@ -3,6 +3,7 @@
 from typing import Any
 
 import mpmath
+import sympy as sp
 from flint import acb, arb
 from mpmath import libmp
 
@@ -47,3 +48,9 @@ def split_float(ball: arb) -> tuple[float, float]:
     """The nearest float and what it leaves over, which together hold about 106 bits."""
     nearest = float(ball)
     return nearest, float(ball - nearest)
+
+
+def to_rational(ball: arb) -> sp.Rational:
+    """The midpoint as an exact SymPy number."""
+    mantissa, exponent = map(int, ball.mid().man_exp())
+    return sp.Rational(mantissa << max(exponent, 0), 1 << max(-exponent, 0))

@@ -1,7 +1,8 @@
 """Raising the working precision until the digits are right."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import mpmath
@@ -57,6 +58,30 @@ def refine(
         f"can't get {digits} digits of {what}: it may be zero or undefined in a way that "
         "can't be proved"
     )
+
+
+def refine_each(
+    evaluators: Iterable[Callable[[int], Ball | None] | Ball], digits: int, what: str
+) -> list[Any]:
+    """`refine` for many values, each at the precision that it needs. A ball stands as it is."""
+    bits = bits_for(digits)
+    working = next(precisions(bits))
+    balls = []
+    for evaluate in evaluators:
+        if isinstance(evaluate, arb | acb):
+            balls.append(evaluate)
+            continue
+        with ball_precision(working):
+            ball = evaluate(working)
+        if ball is None or not is_accurate(ball, bits):
+            (ball,) = refine(partial(_alone, evaluate, working), digits, what)
+        balls.append(ball)
+    return balls
+
+
+def _alone(evaluate: Callable[[int], Ball | None], tried: int, bits: int) -> list[Ball] | None:
+    ball = evaluate(bits) if bits > tried else None
+    return None if ball is None else [ball]
 
 
 def to_number(ball: Ball, digits: int | None) -> Any:

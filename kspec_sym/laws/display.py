@@ -1,0 +1,150 @@
+"""A law's equations, collected and factored as an author would print them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from ..algebra import vanishes
+from ..algebra.rings import Terms, in_lowest_terms
+from ..errors import InputError
+from ..notation import m, to_latex, z
+from .exact.measure import Measure
+from .exact.poles import Pole, PoleForm
+from .exact.polynomials import in_transform, ring_for
+
+KERNEL_SYMBOLS = sp.symbols("alpha alpha_tilde omega gamma", positive=True)
+# Each transform's value and argument.
+_TRANSFORMS = {
+    "stieltjes": (m, z),
+    "cauchy": (sp.Symbol("G"), z),
+    "r": sp.symbols("R g"),
+    "s": sp.symbols("S w"),
+}
+_MOST_OPERATIONS_TO_FACTOR = 150
+
+
+def shortest(formula: sp.Expr) -> sp.Expr:
+    if formula.is_Atom or (size := sp.count_ops(formula)) > _MOST_OPERATIONS_TO_FACTOR:
+        return formula
+    factored = in_lowest_terms(formula)
+    return factored if sp.count_ops(factored) < size else formula
+
+
+def as_polynomial(coefficients: Sequence[sp.Expr], variable: sp.Symbol) -> sp.Poly:
+    """A `Poly` that keeps the coefficients, given from the constant term up, as they are."""
+    plain = all(c.is_polynomial() and not c.has(sp.NumberSymbol, sp.Function) for c in coefficients)
+    if plain and all(power.exp.is_Integer for c in coefficients for power in c.atoms(sp.Pow)):
+        return sp.Poly(coefficients[::-1], variable)
+    return sp.Poly.from_list(coefficients[::-1], variable, domain=sp.EX)
+
+
+@dataclass(frozen=True)
+class Equations:
+    """The equation for one transform of a measure; `general` keeps a kernel law's four symbols."""
+
+    measure: Measure
+    transform: str
+    general: bool
+
+    def __post_init__(self) -> None:
+        if self.transform not in _TRANSFORMS:
+            raise InputError(
+                f"transform is one of {', '.join(_TRANSFORMS)}; got {self.transform!r}"
+            )
+        if self.general and self.measure.operation != "kernel_law":
+            raise InputError("only a kernel law has a general form in alpha, alpha_tilde and omega")
+
+    @cached_property
+    def _kernel_form(self) -> PoleForm:
+        """The general form, with a symbol for each pole that this law really has."""
+        alpha, alpha_tilde, omega, gamma = KERNEL_SYMBOLS
+        values = self.measure.parameters
+        alphas = [
+            sp.S.Zero if vanishes(value) else name
+            for name, value in zip((alpha, alpha_tilde), values, strict=False)
+        ]
+        if vanishes(values[0] - values[1]):
+            alphas[1] = alphas[0]
+        return PoleForm.of_kernel(*alphas, sp.S.Zero if vanishes(values[2]) else omega, gamma)
+
+    def _with_values(self, formula: sp.Expr) -> sp.Expr:
+        if self.general or self.measure.operation != "kernel_law":
+            return formula
+        return formula.xreplace(dict(zip(KERNEL_SYMBOLS, self.measure.parameters, strict=True)))
+
+    @property
+    def _form(self) -> PoleForm | None:
+        return self._kernel_form if self.measure.operation == "kernel_law" else self.measure.poles
+
+    def _terms(self) -> Terms:
+        terms = self._form.polynomial if self._form else self.measure.polynomial
+        if self.transform == "stieltjes":
+            return terms
+        ring = ring_for([terms])
+        changed = in_transform(ring, ring.from_terms(terms), self.transform)
+        if changed.is_constant():
+            raise InputError("the zero matrix has no S-transform")
+        return {(i, j): c for (j, i), c in ring.to_terms(changed, 2).items()}
+
+    @cached_property
+    def coefficients(self) -> list[sp.Expr]:
+        """The coefficient of each power of the transform, from the constant term up."""
+        terms, argument = self._terms(), _TRANSFORMS[self.transform][1]
+        rows: dict[int, list[sp.Expr]] = defaultdict(list)
+        for (i, j), c in terms.items():
+            if self.measure.operation == "kernel_law":
+                c = self._with_values(in_lowest_terms(c))
+            rows[i].append(shortest(c) * argument**j)
+        return [_common_factor_out(sp.Add(*rows[i]), argument) for i in range(max(rows) + 1)]
+
+    def polynomial(self) -> sp.Poly:
+        return as_polynomial(self.coefficients, _TRANSFORMS[self.transform][0])
+
+    def _sides(self) -> tuple[list[sp.Expr], list[sp.Expr]]:
+        """The terms on each side, in the order in which they are printed."""
+        value, argument = _TRANSFORMS[self.transform]
+        if (form := self._form) is None or self.transform == "s":
+            terms = [c * value**power for power, c in enumerate(self.coefficients)]
+            return terms[::-1], [sp.S.Zero]
+        shift, *parts = (
+            shortest(self._with_values(part))
+            for part in (form.shift, *(part for pole in form.poles for part in pole))
+        )
+        poles = [Pole(p, w) for p, w in zip(parts[::2], parts[1::2], strict=True)]
+        if self.transform == "r":
+            return [value], [shift, *(w * argument / (1 - p * argument) for p, w in poles)]
+        stieltjes = value if self.transform == "stieltjes" else -value
+        pulls = (w * stieltjes / (1 + p * stieltjes) for p, w in poles)
+        return [-1 / stieltjes], [z, -shift, *pulls]
+
+    def equation(self) -> sp.Eq:
+        return sp.Eq(*(sp.Add(*side) for side in self._sides()), evaluate=False)
+
+    def latex(self) -> str:
+        return " = ".join(map(_latex_sum, self._sides()))
+
+    def latex_table(self) -> str:
+        value = to_latex(_TRANSFORMS[self.transform][0])
+        rows = [
+            rf"${value}^{{{power}}}$ & $\displaystyle {to_latex(c)}$ \\[1ex]"
+            for power, c in reversed(list(enumerate(self.coefficients)))
+        ]
+        head = [r"\begin{tabular}{cl}", r"\hline", r"Power & Coefficient \\", r"\hline"]
+        return "\n".join([*head, *rows, r"\hline", r"\end{tabular}"])
+
+
+def _common_factor_out(row: sp.Expr, argument: sp.Symbol) -> sp.Expr:
+    """Pull out the symbols that all terms share, as in gamma*(alpha*z + omega)."""
+    if not row.is_Add or row.free_symbols <= {argument}:
+        return row
+    lowest = {s: min(term.as_powers_dict()[s] for term in row.args) for s in row.free_symbols}
+    common = sp.Mul(*(s**power for s, power in lowest.items() if power > 0))
+    return common * sp.Add(*(term / common for term in row.args))
+
+
+def _latex_sum(terms: Sequence[sp.Expr]) -> str:
+    texts = [to_latex(term) for term in terms if term != 0] or ["0"]
+    return " ".join([texts[0], *(text if text[0] == "-" else f"+ {text}" for text in texts[1:])])

@@ -1,0 +1,1 @@
+"""What SymPy derives about a law: its polynomial, moments and atoms."""

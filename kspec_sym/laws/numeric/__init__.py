@@ -1,0 +1,1 @@
+"""The numbers of a law: proven digits, and the float bridge."""

@@ -1,0 +1,187 @@
+"""Floats for a law with a rational inverse: Newton's method on H, written from the nearest edge."""
+
+from functools import cached_property, partial, reduce
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from flint import arb
+
+from ...algebra import evaluate
+from ...precision import ball_precision, refine, split_float
+from .bridge import TOLERANCE, Bridge, count_below, groups
+from .pole_formulas import cdf_terms, edge_form
+
+if TYPE_CHECKING:
+    from .pole_spectrum import PoleSpectrum
+
+_EPSILON = np.finfo(float).eps
+# A step this small, relative to the answer, leaves an error of about its square.
+_LAST_STEP = 3e-8
+_MOST_STEPS = 12
+_TABLE_CELLS = 8192
+_POINTS_WORTH_A_TABLE = 200
+
+
+def _total(terms: Any) -> np.ndarray:
+    return reduce(np.add, terms)
+
+
+class _Edge:
+    """The solver for the points that are nearest to one edge. It finds u = t - t(edge)."""
+
+    def __init__(self, spectrum: "PoleSpectrum", index: int) -> None:
+        def constants(bits: int) -> list[arb]:
+            balls, offsets = spectrum.balls(bits), spectrum.offsets(index, bits)
+            t = spectrum.critical.real_root(index, bits)
+            return [t, *offsets, *balls.locations, *balls.weights]
+
+        balls = refine(constants, 24, "an edge")
+        with ball_precision(128):
+            pairs = np.array([split_float(ball) for ball in balls], np.longdouble)
+        t, *rest = pairs.sum(axis=1)
+        # The same constants in the platform's widest float, for a cdf that cancels.
+        self.wide = t, *np.reshape(rest, (3, -1))
+        self.plain = self.t, self.offsets, _, weights = [part.astype(float) for part in self.wide]
+        self.shares = weights / self.offsets**2
+        self.x = spectrum.layout.floats[index]
+        self._tables: dict[float, tuple[np.ndarray, np.ndarray]] = {}
+
+    def shift(self, z: np.ndarray) -> np.ndarray:
+        return z - self.x[0] - self.x[1]
+
+    def solve(self, shift: np.ndarray, inside: Any, reach: float | None = None) -> np.ndarray:
+        """u for each z - edge, or NaN. `inside` marks real parts that are in the support.
+
+        `reach` is the farthest real shift that this edge serves, if a table of seeds may be used.
+        """
+        seeds = self._model if reach is None else partial(self._interpolate, reach)
+        u = self._newton(seeds(shift), shift, inside)
+        (lost,) = np.isnan(u).nonzero()
+        if lost.size:
+            inside = np.broadcast_to(inside, shift.shape)[lost]
+            u[lost] = self._newton(self._eigenvalue(shift[lost], inside), shift[lost], inside)
+        return u
+
+    def _model(self, shift: np.ndarray) -> np.ndarray:
+        """The root for the semicircle that bends as H does at this edge."""
+        width = 4 / np.sum(self.shares / self.offsets)
+        shift = shift.astype(complex)
+        return (shift + np.sqrt(shift) * np.sqrt(shift + width)) / 2
+
+    def _eigenvalue(self, shift: np.ndarray, inside: np.ndarray) -> np.ndarray:
+        """All the roots are eigenvalues of an arrowhead matrix. The branch has the least pull."""
+        count, weights = len(self.offsets), self.plain[3]
+        matrices = np.zeros((shift.size, count + 1, count + 1), complex)
+        matrices[:] = np.diag([0, *-self.offsets])
+        matrices[:, 0, 0] = shift + np.sum(self.shares * self.offsets)
+        matrices[:, 0, 1:], matrices[:, 1:, 0] = -np.sqrt(weights), np.sqrt(weights)
+        roots = np.linalg.eigvals(np.where(np.isfinite(matrices), matrices, 0))
+        pulls = np.sum(weights / abs(roots[..., None] + self.offsets) ** 2, axis=-1)
+        best = np.where(inside, roots.imag.argmax(axis=1), pulls.argmin(axis=1))
+        chosen = roots[np.arange(shift.size), best]
+        return np.where(inside | (shift.imag > 0), chosen, chosen.real)
+
+    def _interpolate(self, reach: float, shift: np.ndarray) -> np.ndarray:
+        """Seeds from a table of u/s, which is smooth in s = sqrt(shift/reach)."""
+        if reach not in self._tables:
+            s = np.maximum(np.arange(_TABLE_CELLS + 2), 1e-3) / _TABLE_CELLS
+            values = self.solve(reach * s**2, True) / (s * _TABLE_CELLS)
+            self._tables[reach] = values[:-1], np.diff(values)
+        values, slopes = self._tables[reach]
+        s = np.sqrt(shift * (_TABLE_CELLS**2 / reach))
+        cell = s.astype(np.intp)
+        u = slopes.take(cell, mode="clip")
+        u *= s - cell
+        u += values.take(cell, mode="clip")
+        u *= s
+        return u
+
+    def _newton(
+        self, u: np.ndarray, shift: np.ndarray, inside: Any, left: int = _MOST_STEPS
+    ) -> Any:
+        *terms, fall = edge_form(len(self.offsets))(u, self.offsets, self.shares)
+        ratio = u * _total(terms)
+        inverse_slope = np.reciprocal(2 * ratio - u * u * fall)
+        step = (u * ratio - shift) * inverse_slope
+        size, u = abs(u), u - step
+        noise = _total(map(abs, terms)) * abs(inverse_slope) * size * size + size
+        scale = np.minimum(
+            abs(u + self.t), u.imag if inside is True else np.where(inside, u.imag, size)
+        )
+        settled = abs(step) <= _LAST_STEP * abs(scale)
+        good = settled & (noise * (2 * _EPSILON / TOLERANCE) < scale)
+        if inside is not True:
+            good &= np.where(inside | (shift.imag > 0), u.imag > 0, inverse_slope.real > 0)
+        (moving,) = (~settled).nonzero()
+        again, u[~good] = u[moving], np.nan
+        if moving.size and left:
+            inside = inside if inside is True else inside[moving]
+            again.imag = abs(again.imag)
+            u[moving] = self._newton(again, shift[moving], inside, left - 1)
+        return u
+
+
+class PoleBridge(Bridge):
+    spectrum: "PoleSpectrum"
+
+    @cached_property
+    def _edges(self) -> list[_Edge]:
+        return [_Edge(self.spectrum, index) for index in range(len(self.breaks))]
+
+    @cached_property
+    def _middles(self) -> list[float]:
+        return [(low + high) / 2 for low, high in zip(self.breaks, self.breaks[1:], strict=False)]
+
+    def _roots(self, z: np.ndarray) -> np.ndarray:
+        """t at points of the closed upper half-plane."""
+        if not self.breaks:
+            return z - self.atoms[0][0] - self.atoms[0][1]
+        t = np.empty_like(z)
+        inside = np.array(self.filled)[count_below(self.breaks, z.real)]
+        for index, where in groups(count_below(self._middles, z.real), len(self.breaks)):
+            edge = self._edges[index]
+            t[where] = edge.t + edge.solve(edge.shift(z[where]), inside[where])
+        return t
+
+    def seeds(self, floats: list[complex]) -> list[complex]:
+        with np.errstate(all="ignore"):
+            return self._roots(np.array(floats, complex)).tolist()
+
+    def transform(self, z: np.ndarray) -> np.ndarray:
+        return -1 / self._roots(z)
+
+    def _halves(self, region: int, x: np.ndarray, finish: Any) -> np.ndarray:
+        """Solve each half of a filled region from its own edge, and apply `finish(edge, u)`."""
+        values, middle = np.empty_like(x), self._middles[region - 1]
+        for half, where in groups(x > middle, 2):
+            edge = self._edges[region - 1 + half]
+            reach = edge.shift(middle) if x.size >= _POINTS_WORTH_A_TABLE else None
+            values[where] = finish(edge, edge.solve(edge.shift(x[where]), True, reach))
+        return values
+
+    def density(self, region: int, x: np.ndarray) -> np.ndarray:
+        def from_root(edge: _Edge, u: np.ndarray) -> np.ndarray:
+            size = abs(u + edge.t)
+            return u.imag / size / (np.pi * size)
+
+        return self._halves(region, x, from_root)
+
+    def mass(self, region: int, x: np.ndarray) -> np.ndarray:
+        atom = evaluate(self.spectrum.atom_left_of(region)) if self.atoms else 0.0
+        return self._halves(region, x, self._cumulative) - atom
+
+    def _cumulative(self, edge: _Edge, u: np.ndarray) -> np.ndarray:
+        values = self._closed_form(u, *edge.plain)
+        (spoilt,) = np.isnan(values).nonzero()
+        if spoilt.size:
+            values[spoilt] = self._closed_form(u[spoilt].astype(np.clongdouble), *edge.wide)
+        return values / np.pi
+
+    def _closed_form(self, u: np.ndarray, t: Any, offsets: Any, *poles: Any) -> np.ndarray:
+        a, v = u.real.copy(), u.imag.copy()
+        terms = cdf_terms(self.spectrum.at_zero, np.arctan2)(
+            a + t, v, [a + d for d in offsets], *poles
+        )
+        total = _total(terms)
+        noise = _total(map(abs, terms)) * (2 * np.finfo(total.dtype).eps)
+        return np.where(noise < TOLERANCE * total, total, np.nan)

@@ -1,0 +1,194 @@
+"""Proven values of a law with a rational inverse z = H(t), where t = -1/m.
+
+The branch needs no tracking. Off the real line and in the support, just one root has Im t > 0.
+Outside the support, just one real root has H'(t) > 0.
+"""
+
+import cmath
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import sympy as sp
+from flint import acb, acb_poly, arb
+from mpmath import libmp
+
+from ...algebra.real_roots import Roots
+from ...precision import (
+    enclose_real,
+    newton,
+    prove_root,
+    raw_complex,
+    raw_complex_to_ball,
+    refine,
+    tighten,
+)
+from ..exact.edges import edge_polynomial
+from .points import Break, Layout, Place, Point
+from .pole_formulas import cdf_terms
+from .spectrum import Evaluator, Spectrum
+
+if TYPE_CHECKING:
+    from ..exact.measure import Measure
+    from .pole_bridge import PoleBridge
+
+_SEED_BITS = 49
+
+
+class _Balls(NamedTuple):
+    """H at one precision. `raw` pairs the coefficients of its numerator and denominator."""
+
+    locations: list[arb]
+    weights: list[arb]
+    numerator: acb_poly
+    denominator: acb_poly
+    raw: list[Any]
+    pi: arb
+
+
+class PoleSpectrum(Spectrum):
+    def __init__(self, measure: "Measure") -> None:
+        super().__init__(measure)
+        assert measure.poles is not None
+        self.form = measure.poles
+        self.at_zero = tuple(pole.location == 0 for pole in self.form.poles)
+        self.critical = Roots(self.form.critical_polynomial)
+        self._balls: dict[int, _Balls] = {}
+        indices = range(len(self.critical.real))
+        self._poles_below = [self._poles_left_of(index) for index in indices]
+        # The support holds an image of each pole, and H rises where no pole lies between.
+        below = [set(), *self._poles_below, set(range(len(self.at_zero)))]
+        filled = [below[k] != below[k + 1] for k in range(len(indices) + 1)]
+        breaks = [Break(partial(self._edge, index), self._edge_polynomial) for index in indices]
+        self.layout = Layout(breaks, filled)
+
+    def balls(self, bits: int) -> _Balls:
+        if bits not in self._balls:
+            locations, weights, top, bottom = (
+                [enclose_real(c, bits) for c in group]
+                for group in (
+                    [pole.location for pole in self.form.poles],
+                    [pole.weight for pole in self.form.poles],
+                    *self.form.fraction,
+                )
+            )
+            pairs = zip(top, [*bottom, arb(0)], strict=True)
+            raw = [(raw_complex(acb(a)), raw_complex(acb(b))[0]) for a, b in pairs][::-1]
+            polynomials = acb_poly(top), acb_poly(bottom)
+            self._balls[bits] = _Balls(locations, weights, *polynomials, raw, arb.pi())
+        return self._balls[bits]
+
+    def offsets(self, index: int, bits: int) -> list[arb]:
+        """How far an edge's t lies to the right of each pole."""
+        t = self.critical.real_root(index, bits)
+        return [t - location for location in self.balls(bits).locations]
+
+    def _poles_left_of(self, index: int) -> set[int]:
+        offsets = refine(partial(self.offsets, index), 1, "an edge")
+        return {k for k, offset in enumerate(offsets) if offset > 0}
+
+    def _edge(self, index: int, bits: int) -> arb:
+        pulls = (w / d for w, d in zip(self.balls(bits).weights, self.offsets(index, bits)))
+        return sum(
+            pulls, self.critical.real_root(index, bits) + enclose_real(self.form.shift, bits)
+        )
+
+    def _edge_polynomial(self) -> Sequence[sp.Expr]:
+        return self._edge_coefficients
+
+    @cached_property
+    def _edge_coefficients(self) -> Sequence[sp.Expr]:
+        return edge_polynomial(self.measure)
+
+    @cached_property
+    def bridge(self) -> "PoleBridge":
+        from .pole_bridge import PoleBridge
+
+        return PoleBridge(self)
+
+    def hints(self, floats: list[complex]) -> Sequence[complex]:
+        return self.bridge.seeds(floats)
+
+    def level(self, index: int) -> sp.Expr:
+        poles = (self.form.poles[k] for k in self._poles_below[index] if not self.at_zero[k])
+        if index == len(self._poles_below) - 1:
+            return self.continuous_mass
+        central = self.form.central_mass if self.is_past_zero(index) and not self.atoms else 0
+        return sp.Add(central, *(w / p**2 for p, w in poles))
+
+    def is_past_zero(self, index: int) -> bool:
+        return bool(self.critical.real_root(index, 8) > 0)
+
+    def _root(self, point: Point, place: Place | None, seed: complex, bits: int) -> acb | None:
+        """t at a point."""
+        if place and place.on_break:
+            return acb(self.critical.real_root(place.region, bits))
+        balls, z = self.balls(bits), point.ball(bits)
+        polynomial = balls.numerator - balls.denominator * z
+        in_gap = place is not None and not self.layout.filled[place.region]
+        if cmath.isfinite(seed):
+            root = prove_root(polynomial, self._polished(seed, z, balls, bits))
+            if root is not None and self._is_branch(root, in_gap, balls):
+                return acb(root.real) if in_gap else root
+        try:
+            roots = polynomial.roots(maxprec=2 * bits)
+        except ValueError:
+            return None
+        # The chosen root may be too rough to show its side of the real line until it is refined.
+        for rough in roots:
+            root = tighten(polynomial, rough, bits)
+            if root is not None and self._is_branch(root, in_gap, balls):
+                return acb(root.real) if in_gap else root
+        return None
+
+    @staticmethod
+    def _polished(seed: complex, z: acb, balls: _Balls, bits: int) -> acb:
+        """The seed with half of the bits right; the step that proves it gives the other half."""
+        point, work = raw_complex(z), bits // 2 + 32
+        subtract, scale = libmp.mpc_sub, libmp.mpc_mul_mpf
+        coefficients = [subtract(a, scale(point, b, work), work) for a, b in balls.raw]
+        start = libmp.from_float(seed.real), libmp.from_float(seed.imag)
+        return raw_complex_to_ball(newton(coefficients, start, _SEED_BITS, bits // 2 - 4))
+
+    @staticmethod
+    def _is_branch(root: acb, in_gap: bool, balls: _Balls) -> bool:
+        """Im H(t) = Im t (1 - pull), so a root with a pull below 1 is on the side that z is."""
+        if not in_gap and root.imag > 0:
+            return True
+        pull = sum(w / abs(root - p) ** 2 for p, w in zip(balls.locations, balls.weights))
+        return in_gap and bool(pull < 1)
+
+    def _is_infinite(self, place: Place | None) -> bool:
+        return bool(place and place.on_break and self.critical.real[place.region].is_zero())
+
+    def transform_at(self, point: Point, place: Place | None, hint: Any) -> Evaluator | None:
+        def transform(bits: int) -> acb | None:
+            t = self._root(point, place, hint, bits)
+            return None if t is None else -1 / t
+
+        return None if self._is_infinite(place) else transform
+
+    def density_at(self, point: Point, place: Place, hint: Any) -> Evaluator | None:
+        def density(bits: int) -> arb | None:
+            t = self._root(point, place, hint, bits)
+            return None if t is None else (-1 / t).imag / self._balls[bits].pi
+
+        if place.on_break:
+            return None if self._is_infinite(place) else lambda bits: arb(0)
+        return density
+
+    def mass_up_to(self, point: Point, place: Place, hint: Any) -> Evaluator:
+        def mass(bits: int) -> arb | None:
+            if (t := self._root(point, place, hint, bits)) is None:
+                return None
+            balls, a = self.balls(bits), t.real
+            offsets = [a - p for p in balls.locations]
+            formula = cdf_terms(self.at_zero, arb.atan2)
+            total = sum(formula(a, t.imag, offsets, balls.locations, balls.weights)) / balls.pi
+            return total - enclose_real(self.atom_left_of(place.region), bits)
+
+        return mass
+
+    def atom_left_of(self, region: int) -> sp.Expr:
+        """The mass of an atom left of a filled region, which the closed form counts too."""
+        return self.atoms[0][1] if self.atoms and self.is_past_zero(region - 1) else sp.S.Zero

@@ -1,0 +1,192 @@
+"""The inverse of the cdf: the least x with cdf(x) >= q, and the law's left end for q = 0."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+from flint import arb
+
+from ...algebra import evaluate, sign
+from ...errors import PrecisionError, UndecidedError
+from ...precision import (
+    FLOAT_DIGITS,
+    ball_precision,
+    bits_for,
+    context,
+    enclose_real,
+    midpoint,
+    precisions,
+    refine_each,
+    to_ball,
+    to_rational,
+)
+from .bridge import count_below, groups
+from .points import Place, Point
+from .spectrum import Spectrum
+
+_EPSILON = np.finfo(float).eps
+_MOST_STEPS = 200
+_CHUNK = 2**16
+
+
+class _Knot(NamedTuple):
+    """An edge or an atom. Between two knots the cdf is constant, or rises without a jump."""
+
+    location: Callable[[int], arb]
+    exact_level: sp.Expr | None
+    continuous_level: Callable[[int], arb | None]
+    atoms_before: sp.Expr
+    mass: sp.Expr
+
+
+def _newton_step(x: Any, end: Any, have: Any, want: Any, density: Any) -> Any:
+    """Newton's step for log(mass) in log(distance from `end`): exact for a power law."""
+    return end + (x - end) * (want / have) ** (have / (density * (x - end)))
+
+
+class Quantiles:
+    def __init__(self, spectrum: Spectrum) -> None:
+        self.spectrum = spectrum
+
+    @cached_property
+    def _knots(self) -> list[_Knot]:
+        spectrum, layout = self.spectrum, self.spectrum.layout
+        atoms = [(layout.locate(location), location, mass) for location, mass in spectrum.atoms]
+        taken = {place for place, _, _ in atoms}
+        edges = [(Place(k, True), None, sp.S.Zero) for k in layout.edges]
+        knots, before = [], sp.S.Zero
+        for place, location, mass in sorted(
+            atoms + [edge for edge in edges if edge[0] not in taken], key=lambda entry: entry[0]
+        ):
+            if location is None:
+                ball, exact = partial(layout.ball, place.region), spectrum.level(place.region)
+                gap = place.region + layout.filled[place.region]
+                point, place = (
+                    (None, place) if exact is not None else (layout.point_in(gap), Place(gap))
+                )
+            else:
+                ball, exact = partial(enclose_real, location), spectrum.exact_mass(location, place)
+                point = Point(location)
+            if exact is None and point is not None:
+                level = spectrum.mass_up_to(point, place, complex("nan"))
+            else:
+                level = partial(enclose_real, exact)
+            knots.append(_Knot(ball, exact, level, before, mass))
+            before += mass
+        return knots
+
+    @staticmethod
+    def _exceeds(q: sp.Expr, knot: _Knot, jump: sp.Expr) -> int:
+        """The sign of q minus the cdf just left of a knot, with `jump` added."""
+        q -= knot.atoms_before + jump
+        if knot.exact_level is not None:
+            return sign(q - knot.exact_level)
+        for bits in precisions(32, 256):
+            with ball_precision(bits):
+                level = knot.continuous_level(bits)
+                if level is not None and not (gap := enclose_real(q, bits) - level).contains(0):
+                    return 1 if gap > 0 else -1
+        raise UndecidedError("can't decide whether this probability is exactly that of a gap")
+
+    def proven(self, q: sp.Expr, digits: int) -> arb:
+        index, knot = next(
+            pair for pair in enumerate(self._knots) if self._exceeds(q, pair[1], pair[1].mass) <= 0
+        )
+        if self._exceeds(q, knot, sp.S.Zero) >= 0:
+            return refine_each([knot.location], digits, "a quantile")[0]
+        if q == sp.S.Half and self.spectrum.is_symmetric:
+            return arb(0)
+        target, guess = bits_for(digits), None
+        for bits in precisions(target, 4000):
+            guess = self._solve(q, index, guess, target, bits)
+            with ball_precision(bits):
+                ball = to_ball(guess) * arb(1, arb(2) ** (-target - 2))
+                low, high = (self._cdf(end, bits) for end in (ball.lower(), ball.upper()))
+                if low < enclose_real(q, bits) < high:
+                    return ball
+        raise PrecisionError(f"can't get {digits} digits of a quantile that may be exactly zero")
+
+    def _cdf(self, x: arb, bits: int) -> arb:
+        return self.spectrum.cdf([Point(to_rational(x))], bits * 3 // 10)[0]
+
+    def _solve(self, q: sp.Expr, index: int, x: Any, target: int, bits: int) -> Any:
+        """Newton's method in mpmath between two knots, kept inside a bracket."""
+        ctx, (left, right) = context(bits), self._knots[index - 1 : index + 1]
+        digits = bits * 3 // 10
+        parts = left.location, right.location, left.continuous_level, right.continuous_level
+        low, high, *levels = (midpoint(b, ctx) for b in refine_each(parts, digits, "an edge"))
+        wanted, jumps = (midpoint(enclose_real(c, bits), ctx) for c in (q, right.atoms_before))
+        nearer = 0 if 2 * (wanted - jumps) < sum(levels) else 1
+        end, level = (low, high)[nearer], levels[nearer] + jumps
+        x = ctx.mpf(x or self.floats(np.array([evaluate(q)]))[0])
+        for _ in range(_MOST_STEPS):
+            x = x if low < x < high else (low + high) / 2
+            point = Point(to_rational(to_ball(x)))
+            value = midpoint(self.spectrum.cdf([point], digits)[0], ctx)
+            density = midpoint(self.spectrum.pdf([point], 8 + digits // 2)[0], ctx)
+            low, high = (x, high) if value < wanted else (low, x)
+            if not (density and (wanted - level) * (value - level) > 0):
+                continue
+            before, x = x, _newton_step(x, end, value - level, wanted - level, density)
+            if min(abs(x - before), abs(x - end)) <= abs(x) * ctx.ldexp(1, -target - 6):
+                break
+        return x
+
+    @cached_property
+    def _float_knots(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each knot's location twice, and the cdf just before it and at it."""
+        rows = []
+        for knot in self._knots:
+            parts = knot.location, knot.continuous_level
+            x, level = refine_each(parts, 2 * FLOAT_DIGITS, "an edge")
+            with ball_precision(128):
+                before = level + enclose_real(knot.atoms_before, 128)
+                rows += [
+                    (float(x), float(before + enclose_real(j, 128))) for j in (sp.S.Zero, knot.mass)
+                ]
+        locations, levels = np.transpose(rows)
+        return locations, levels
+
+    def floats(self, q: np.ndarray) -> np.ndarray:
+        """For a flat array of probabilities in [0, 1]; NaN stays NaN."""
+        locations, levels = self._float_knots
+        result = np.empty(q.shape)
+        for start in range(0, q.size, _CHUNK):
+            part, values = q[start : start + _CHUNK], result[start : start + _CHUNK]
+            for k, where in groups(count_below(levels, part), len(levels)):
+                values[where] = locations[k]
+                if k and locations[k - 1] < locations[k]:
+                    where = where[part[where] < levels[k]]
+                    ends = slice(k - 1, k + 1)
+                    with np.errstate(all="ignore"):
+                        values[where] = self._solve_floats(
+                            part[where], locations[ends], levels[ends]
+                        )
+            values[np.isnan(part)] = np.nan
+        return result
+
+    def _solve_floats(self, q: np.ndarray, ends: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        bridge = self.spectrum.bridge
+        angles = np.linspace(0, np.pi, 3 + min(q.size, 2000))
+        nodes = ends[0] + (ends[1] - ends[0]) * np.sin(angles / 2) ** 2
+        table = np.concatenate([levels[:1], bridge.cdf(nodes[1:-1]), levels[1:]])
+        x, result, active = np.interp(q, table, nodes), np.empty_like(q), np.arange(q.size)
+        nearer = (2 * q > levels.sum()).astype(int)
+        low, high = np.full_like(q, ends[0]), np.full_like(q, ends[1])
+        for _ in range(_MOST_STEPS):
+            if not active.size:
+                return result
+            end, level = ends[nearer], levels[nearer]
+            x = np.where((low < x) & (x < high), x, (low + high) / 2)
+            value = bridge.cdf(x)
+            low, high = np.where(value < q, x, low), np.where(value < q, high, x)
+            new = _newton_step(x, end, value - level, q - level, bridge.pdf(x))
+            # The step is too small to matter, or rounding leaves nothing to gain.
+            converged = (abs(new - x) <= 1e-9 * abs(x - end)) | (new == end)
+            stuck = (abs(value - q) <= 2 * _EPSILON * q) | (np.nextafter(low, high) >= high)
+            result[active] = np.clip(np.where(converged, new, x), low, high)
+            keep = ~(converged | stuck)
+            active, q, x, nearer, low, high = (a[keep] for a in (active, q, new, nearer, low, high))
+        raise PrecisionError("a quantile didn't converge in floats; ask for digits")
