@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import reduce
 
 import sympy as sp
 
@@ -63,6 +64,7 @@ def primitive(polynomial: Polynomial, variable: int) -> Polynomial:
 
 def factors_over_radicals(ring: Ring, polynomial: Polynomial) -> list[Terms]:
     """Split a polynomial in two variables further, using the radicals among its constants."""
+    polynomial = without_content(ring, polynomial) if ring.relations else polynomial
     terms = ring.to_terms(polynomial, 2)
     radicals = ring.algebraic_values(polynomial)
     if not radicals or 1 in (degree(polynomial, 0), degree(polynomial, 1)):
@@ -92,34 +94,66 @@ def formulas(ring: Ring, polynomial: Polynomial, variable: int = 0) -> list[sp.E
     return [ring.to_formula(c) for c in coefficients(polynomial, variable)]
 
 
-def common_factor(ring: Ring, first: Polynomial, second: Polynomial) -> Polynomial:
-    """The greatest common divisor of two polynomials in the first variable, up to a constant."""
+def common_factor(
+    ring: Ring, first: Polynomial, second: Polynomial, variable: int = 0
+) -> Polynomial:
+    """The greatest common divisor of two polynomials in one variable, up to a constant."""
     if not ring.relations:
         return first.gcd(second)
     while not second.is_zero():
-        first, second = second, _divide(ring, first, second)[1]
+        first, second = second, _divide(ring, first, second, variable)[1]
     return first
 
 
 def without_repeated_roots(ring: Ring, polynomial: Polynomial) -> Polynomial:
     repeated = common_factor(ring, polynomial, polynomial.derivative(0))
-    return _divide(ring, polynomial, repeated)[0]
+    return _divide(ring, polynomial, repeated, 0)[0]
 
 
-def _divide(ring: Ring, dividend: Polynomial, divisor: Polynomial) -> tuple[Polynomial, Polynomial]:
+def without_content(ring: Ring, polynomial: Polynomial) -> Polynomial:
+    """`primitive` in the first of two variables, also where only a radical shows the factor."""
+    polynomial = primitive(ring.reduce(polynomial), 0)
+    content = 0 * polynomial
+    for coefficient in sorted(coefficients(polynomial, 0), key=lambda c: degree(c, 1)):
+        content = common_factor(ring, coefficient, content, 1)
+        if degree(content, 1) == 0:
+            return polynomial
+    return _divide(ring, polynomial, content, 1)[0]
+
+
+def _divide(
+    ring: Ring, dividend: Polynomial, divisor: Polynomial, variable: int
+) -> tuple[Polynomial, Polynomial]:
     """The quotient and the remainder, each up to a nonzero constant."""
-    lead = coefficients(divisor, 0)[-1]
-    if is_zero(ring.to_formula(lead)) is not False:
+    if is_zero(ring.to_formula(coefficients(divisor, variable)[-1])) is not False:
         raise UndecidedError("the constants may be related in a way that can't be proved")
+    # With no radical in the leading coefficient, the remainders' contents can be divided out.
+    divisor = ring.reduce(divisor * rationalising_factor(ring, coefficients(divisor, variable)[-1]))
+    lead = coefficients(divisor, variable)[-1]
     quotient, remainder = 0 * lead, dividend
-    while (excess := degree(remainder, 0) - degree(divisor, 0)) >= 0:
-        term = coefficients(remainder, 0)[-1] * ring.variables[0] ** excess
+    while (excess := degree(remainder, variable) - degree(divisor, variable)) >= 0:
+        term = coefficients(remainder, variable)[-1] * ring.variables[variable] ** excess
         quotient = ring.reduce(quotient * lead + term)
         remainder = ring.reduce(remainder * lead - term * divisor)
-    return _small(quotient), _small(remainder)
+    return _without_constants(ring, quotient), _without_constants(ring, remainder)
 
 
-def _small(polynomial: Polynomial) -> Polynomial:
+def _without_constants(ring: Ring, polynomial: Polynomial) -> Polynomial:
     if polynomial.is_zero():
         return polynomial
-    return primitive(polynomial / polynomial.leading_coefficient(), 0)
+    parts = [polynomial]
+    for variable in range(len(ring.variables)):
+        parts = [c for part in parts for c in coefficients(part, variable)]
+    polynomial /= reduce(Polynomial.gcd, parts, 0 * polynomial)
+    return polynomial / polynomial.leading_coefficient()
+
+
+def rationalising_factor(ring: Ring, constant: Polynomial) -> Polynomial:
+    """What `constant` must be multiplied by to lose its radicals, by Cayley and Hamilton."""
+    characteristic = coefficients(ring.norm(ring.variables[0] - constant), 0)
+    if characteristic[0].is_zero():
+        raise UndecidedError("the radicals are related in a way that isn't known")
+    factor = 0 * ring.one
+    for coefficient in reversed(characteristic[1:]):
+        factor = ring.reduce(factor * constant + coefficient)
+    return factor

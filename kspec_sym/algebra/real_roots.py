@@ -8,7 +8,7 @@ import sympy as sp
 from flint import acb, acb_poly, arb, fmpq, fmpq_poly
 
 from ..errors import PrecisionError
-from ..precision import ball_precision, enclose, is_estimated, precisions, tighten
+from ..precision import ball_precision, enclose, is_estimated, isolate, precisions, tighten
 from .decisions import is_zero, sign
 from .elimination import factors_in, formulas, univariate, without_repeated_roots
 from .rings import Ring
@@ -88,10 +88,7 @@ class Roots:
             exact = fmpq_poly([fmpq(c.p, c.q) for c in self.coefficients])
             roots = [root for root, _ in exact.complex_roots()]
         else:
-            try:
-                roots = self.polynomial(bits).roots(maxprec=2 * bits)
-            except ValueError:
-                return None
+            roots = isolate(self.polynomial(bits), bits) or []
             if len(roots) != len(self.coefficients) - 1:
                 return None
         real = [root for root in roots if root.imag.contains(0)]

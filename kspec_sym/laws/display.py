@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -12,7 +13,7 @@ from ..algebra.rings import Terms, in_lowest_terms
 from ..errors import InputError
 from ..notation import m, to_latex, z
 from .exact.measure import Measure
-from .exact.poles import Pole, PoleForm
+from .exact.poles import PoleForm
 from .exact.polynomials import in_transform, ring_for
 
 KERNEL_SYMBOLS = sp.symbols("alpha alpha_tilde omega gamma", positive=True)
@@ -39,6 +40,30 @@ def as_polynomial(coefficients: Sequence[sp.Expr], variable: sp.Symbol) -> sp.Po
     if plain and all(power.exp.is_Integer for c in coefficients for power in c.atoms(sp.Pow)):
         return sp.Poly(coefficients[::-1], variable)
     return sp.Poly.from_list(coefficients[::-1], variable, domain=sp.EX)
+
+
+class _Term(NamedTuple):
+    """coefficient * variable / (1 + slope * variable)"""
+
+    coefficient: sp.Expr
+    variable: sp.Expr = sp.S.One
+    slope: sp.Expr = sp.S.Zero
+
+    @property
+    def formula(self) -> sp.Expr:
+        return self.coefficient * self.variable / (1 + self.slope * self.variable)
+
+    def signed_latex(self) -> str:
+        size, variable = self.coefficient, to_latex(self.variable)
+        negative = not size.is_Add and size.could_extract_minus_sign()
+        text = to_latex(-size if negative else size)
+        text = rf"\left({text}\right)" if size.is_Add else text
+        if self.variable != 1:
+            text = variable if text == "1" else rf"{text} \, {variable}"
+        if self.slope != 0:
+            bottom = _latex_sum([_Term(sp.S.One), _Term(self.slope, self.variable)])
+            text = rf"\frac{{{text}}}{{{bottom}}}"
+        return f"{'-' if negative else '+'} {text}"
 
 
 @dataclass(frozen=True)
@@ -103,25 +128,25 @@ class Equations:
     def polynomial(self) -> sp.Poly:
         return as_polynomial(self.coefficients, _TRANSFORMS[self.transform][0])
 
-    def _sides(self) -> tuple[list[sp.Expr], list[sp.Expr]]:
+    def _sides(self) -> tuple[list[_Term], list[_Term]]:
         """The terms on each side, in the order in which they are printed."""
         value, argument = _TRANSFORMS[self.transform]
         if (form := self._form) is None or self.transform == "s":
-            terms = [c * value**power for power, c in enumerate(self.coefficients)]
-            return terms[::-1], [sp.S.Zero]
+            return [_Term(c, value**power) for power, c in enumerate(self.coefficients)][::-1], []
         shift, *parts = (
             shortest(self._with_values(part))
             for part in (form.shift, *(part for pole in form.poles for part in pole))
         )
-        poles = [Pole(p, w) for p, w in zip(parts[::2], parts[1::2], strict=True)]
+        poles = list(zip(parts[::2], parts[1::2], strict=True))
         if self.transform == "r":
-            return [value], [shift, *(w * argument / (1 - p * argument) for p, w in poles)]
-        stieltjes = value if self.transform == "stieltjes" else -value
-        pulls = (w * stieltjes / (1 + p * stieltjes) for p, w in poles)
-        return [-1 / stieltjes], [z, -shift, *pulls]
+            return [_Term(value)], [_Term(shift), *(_Term(w, argument, -p) for p, w in poles)]
+        side = 1 if self.transform == "stieltjes" else -1
+        pulls = (_Term(side * w, value, side * p) for p, w in poles)
+        return [_Term(-side / value)], [_Term(z), _Term(-shift), *pulls]
 
     def equation(self) -> sp.Eq:
-        return sp.Eq(*(sp.Add(*side) for side in self._sides()), evaluate=False)
+        sides = (sp.Add(*(term.formula for term in side)) for side in self._sides())
+        return sp.Eq(*sides, evaluate=False)
 
     def latex(self) -> str:
         return " = ".join(map(_latex_sum, self._sides()))
@@ -145,6 +170,6 @@ def _common_factor_out(row: sp.Expr, argument: sp.Symbol) -> sp.Expr:
     return common * sp.Add(*(term / common for term in row.args))
 
 
-def _latex_sum(terms: Sequence[sp.Expr]) -> str:
-    texts = [to_latex(term) for term in terms if term != 0] or ["0"]
-    return " ".join([texts[0], *(text if text[0] == "-" else f"+ {text}" for text in texts[1:])])
+def _latex_sum(terms: Sequence[_Term]) -> str:
+    text = " ".join(term.signed_latex() for term in terms if term.coefficient != 0)
+    return text.removeprefix("+ ") or "0"

@@ -47,7 +47,8 @@ def _conditions(recipe: Recipe) -> Iterator[str | None]:
         case "mobius":
             yield _pole_is_clear(operands[0], *values[2:])
         case "free_product":
-            yield _one_is_nonnegative(operands, "a free product needs one non-negative factor")
+            need = "a free product needs one non-negative factor: two signed ones give no real law"
+            yield _one_is_nonnegative(operands, need)
         case "sample_covariance" | "companion" | "information_plus_noise":
             yield _positive(values[0], "the ratio")
             yield from (_at_least_zero(variance, "the variance") for variance in values[1:])
@@ -88,7 +89,7 @@ def _pole_is_clear(law: "Law", r: sp.Expr, s: sp.Expr) -> str | None:
         if is_zero(assume_positive(s)):
             raise InputError("the map's denominator is zero")
         return None
-    need = f"the map is infinite at {to_text(-s / r)}, which must lie outside the law's support"
+    need = f"inverting needs the pole {to_text(-s / r)} to lie outside the law's support"
     return _holds(Recipe("", (law,), (-s / r,)), _avoids, need)
 
 

@@ -13,6 +13,7 @@ from .conversion import (
     to_ball,
     to_rational,
 )
+from .isolation import isolate
 from .refinement import (
     FLOAT_DIGITS,
     Ball,
@@ -26,7 +27,7 @@ from .refinement import (
     refine_each,
     to_number,
 )
-from .roots import is_injective, newton, prove_root, tighten
+from .roots import is_injective, newton, polish, prove_root, tighten
 
 __all__ = [
     "BALL_FUNCTIONS",
@@ -45,8 +46,10 @@ __all__ = [
     "is_accurate",
     "is_estimated",
     "is_injective",
+    "isolate",
     "midpoint",
     "newton",
+    "polish",
     "precisions",
     "prove_root",
     "raw_complex",

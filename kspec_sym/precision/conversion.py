@@ -13,7 +13,10 @@ RawComplex = tuple[RawFloat, RawFloat]
 
 def raw_midpoint(ball: arb) -> RawFloat:
     """The midpoint, as the tuple that `mpmath.libmp` computes on."""
-    mantissa, exponent = ball.mid().man_exp()
+    try:
+        mantissa, exponent = ball.mid().man_exp()
+    except ValueError:  # an infinity has no mantissa
+        return libmp.from_float(float(ball))
     return libmp.from_man_exp(libmp.MPZ(int(mantissa)), int(exponent))
 
 

@@ -61,19 +61,24 @@ def is_injective(polynomial: acb_poly, region: acb) -> bool:
     return bool(slope.is_finite() and not slope.contains(0))
 
 
-def tighten(polynomial: acb_poly, rough: acb, bits: int) -> acb | None:
-    """Shrink a ball that holds a root to about `bits`; None if it may hold another root too."""
+def polish(polynomial: acb_poly, guess: acb, bits: int) -> acb | None:
+    """A tight ball around a root that Newton's method finds from `guess`, or None."""
     coefficients = [raw_complex(c) for c in reversed(polynomial.coeffs())]
-    guess = rough.mid()
     for _ in range(2):
         # Assuming few right bits costs only cheap early steps, and forgives a close neighbour.
-        lost = _cancelled_bits(polynomial, guess, bits)
+        # Cancellation counts twice, since bits only double once they are finer than that gap.
+        lost = 2 * _cancelled_bits(polynomial, guess, bits)
         root = newton(coefficients, raw_complex(guess), 8, max(bits - lost, 32) * 2 // 3, lost)
         guess = raw_complex_to_ball(root)
-        tight = prove_root(polynomial, guess)
-        if tight is not None:
-            return tight if is_injective(polynomial, tight.union(rough)) else None
+        if (tight := prove_root(polynomial, guess)) is not None:
+            return tight
     return None
+
+
+def tighten(polynomial: acb_poly, rough: acb, bits: int) -> acb | None:
+    """Shrink a ball that holds a root to about `bits`; None if it may hold another root too."""
+    tight = polish(polynomial, rough.mid(), bits) if rough.is_finite() else None
+    return tight if tight is not None and is_injective(polynomial, tight.union(rough)) else None
 
 
 def _cancelled_bits(polynomial: acb_poly, root: acb, most: int) -> int:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from flint import arb
 
-from ...algebra.elimination import coefficients, degree, formulas, substitute
+from ...algebra.elimination import coefficients, degree, formulas, rationalising_factor, substitute
 from ...algebra.real_roots import identify_root
 from ...algebra.rings import Polynomial, Ring
 from ...algebra.series import Series, product_term
 from ...errors import InputError
 from ...notation import to_text
 from ...precision import enclose
+from ..numeric.points import Point
 
 if TYPE_CHECKING:
     from .measure import Measure
@@ -50,7 +51,7 @@ class _Expansion:
     def _choose_root(self, leading: Polynomial) -> sp.Expr:
         if degree(leading, 0) == 1:
             top, bottom = coefficients(leading, 0)
-            factor = _rationalising_factor(self.ring, bottom)
+            factor = rationalising_factor(self.ring, bottom)
             return self.ring.to_fraction(-top * factor, bottom * factor, factor_numerator=False)
         if self.measure.free_symbols or self.point.free_symbols:
             raise InputError(
@@ -64,7 +65,7 @@ class _Expansion:
         order, spectrum = len(self.known), self.measure.spectrum
         distance = spectrum.distance_to(self.point)
         step = distance / 2 ** (bits // (2 * order + 2))
-        (value,) = spectrum.stieltjes([self.point + step], bits // 3)
+        (value,) = spectrum.stieltjes([Point(self.point + step)], bits // 3)
         head = sp.Add(*(term * step**k for k, term in enumerate(self.known)))
         tail = enclose(2 * step / distance ** (order + 2), bits).real
         return ((value - enclose(head, bits)) / enclose(step**order, bits)).real + arb(0, tail)
@@ -85,7 +86,7 @@ class _Expansion:
         With w = W/slope and h = slope^2 H, the terms of W need no division.
         """
         ring = self.ring
-        cofactor = _rationalising_factor(ring, coefficients(self._leading_part(), 0)[1])
+        cofactor = rationalising_factor(ring, coefficients(self._leading_part(), 0)[1])
         rows = coefficients(ring.reduce(self.curve * cofactor), 1)
         slope, zero = coefficients(rows[0], 0)[1], 0 * ring.one
         others = {
@@ -102,12 +103,3 @@ class _Expansion:
             for lower, higher in pairwise(powers[1:]):
                 higher.append(ring.reduce(product_term(powers[1], lower, n)))
             yield ring.to_fraction(powers[1][n], slope ** (2 * n + 1), factor_numerator=False)
-
-
-def _rationalising_factor(ring: Ring, constant: Polynomial) -> Polynomial:
-    """What `constant` must be multiplied by to lose its radicals, by Cayley and Hamilton."""
-    characteristic = coefficients(ring.norm(ring.variables[0] - constant), 0)
-    factor = 0 * ring.one
-    for coefficient in reversed(characteristic[1:]):
-        factor = ring.reduce(factor * constant + coefficient)
-    return factor

@@ -247,5 +247,7 @@ class Atlas:
         cells = self.cell_at(left), self.cell_at(x)
         if cells[0] is None or cells[1] is None:
             return None
-        start, end = (c.rise(bits) + c.rise_to(z, bits) for c, z in zip(cells, (left, x)))
+        start, end = (
+            c.rise(bits) + c.rise_to(z, bits) for c, z in zip(cells, (left, x), strict=True)
+        )
         return (end - start) / arb.pi()

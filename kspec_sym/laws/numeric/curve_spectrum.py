@@ -10,7 +10,7 @@ import sympy as sp
 from flint import acb, arb, fmpq
 
 from ...algebra import vanishes
-from ...algebra.elimination import primitive, substitute
+from ...algebra.elimination import substitute, without_content
 from ...algebra.real_roots import Roots
 from ...algebra.rings import Ring, Terms
 from ...errors import PrecisionError
@@ -64,9 +64,7 @@ class CurveSpectrum(Spectrum):
         for location, mass in self.atoms:
             (a, a_scale), (w, w_scale) = ring.quotient(location), ring.quotient(mass)
             pole = w_scale * (a - a_scale * z)
-            curve = primitive(
-                ring.reduce(substitute(curve, {0: (m * pole + w * a_scale, pole)})), 0
-            )
+            curve = without_content(ring, substitute(curve, {0: (m * pole + w * a_scale, pole)}))
         return ring.to_terms(curve, 2)
 
     def _moments(self, order: int, bits: int) -> list[arb]:

@@ -183,5 +183,5 @@ class PoleBridge(Bridge):
             a + t, v, [a + d for d in offsets], *poles
         )
         total = _total(terms)
-        noise = _total(map(abs, terms)) * (2 * np.finfo(total.dtype).eps)
+        noise = _total(map(abs, terms)) * (6 * np.finfo(total.dtype).eps)
         return np.where(noise < TOLERANCE * total, total, np.nan)

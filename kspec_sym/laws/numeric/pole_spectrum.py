@@ -16,12 +16,13 @@ from mpmath import libmp
 from ...algebra.real_roots import Roots
 from ...precision import (
     enclose_real,
+    isolate,
     newton,
+    polish,
     prove_root,
     raw_complex,
     raw_complex_to_ball,
     refine,
-    tighten,
 )
 from ..exact.edges import edge_polynomial
 from .points import Break, Layout, Place, Point
@@ -88,7 +89,9 @@ class PoleSpectrum(Spectrum):
         return {k for k, offset in enumerate(offsets) if offset > 0}
 
     def _edge(self, index: int, bits: int) -> arb:
-        pulls = (w / d for w, d in zip(self.balls(bits).weights, self.offsets(index, bits)))
+        pulls = (
+            w / d for w, d in zip(self.balls(bits).weights, self.offsets(index, bits), strict=True)
+        )
         return sum(
             pulls, self.critical.real_root(index, bits) + enclose_real(self.form.shift, bits)
         )
@@ -130,13 +133,8 @@ class PoleSpectrum(Spectrum):
             root = prove_root(polynomial, self._polished(seed, z, balls, bits))
             if root is not None and self._is_branch(root, in_gap, balls):
                 return acb(root.real) if in_gap else root
-        try:
-            roots = polynomial.roots(maxprec=2 * bits)
-        except ValueError:
-            return None
-        # The chosen root may be too rough to show its side of the real line until it is refined.
-        for rough in roots:
-            root = tighten(polynomial, rough, bits)
+        for rough in isolate(polynomial, bits) or ():
+            root = polish(polynomial, rough.mid(), bits)
             if root is not None and self._is_branch(root, in_gap, balls):
                 return acb(root.real) if in_gap else root
         return None
@@ -155,7 +153,9 @@ class PoleSpectrum(Spectrum):
         """Im H(t) = Im t (1 - pull), so a root with a pull below 1 is on the side that z is."""
         if not in_gap and root.imag > 0:
             return True
-        pull = sum(w / abs(root - p) ** 2 for p, w in zip(balls.locations, balls.weights))
+        pull = sum(
+            w / abs(root - p) ** 2 for p, w in zip(balls.locations, balls.weights, strict=True)
+        )
         return in_gap and bool(pull < 1)
 
     def _is_infinite(self, place: Place | None) -> bool:
