@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 import sympy as sp
 from flint import arb, arb_mat
+from mpmath import libmp
 from numpy.typing import NDArray
 
 from ..algebra import is_zero
@@ -94,11 +95,13 @@ class _Multiple(Numbers):
         return self.number(accurate_ball(value, self.bits))
 
     def product(self, left: Array, right: Array) -> Array:
-        dot = context(self.bits).fdot
-        columns = right.reshape(len(right), -1).T.tolist()
-        rows = left.reshape(-1, len(right)).tolist()
-        entries = np.array([dot(row, column) for row in rows for column in columns])
-        return entries.reshape(left.shape[:-1] + right.shape[1:])
+        """Real products are summed exactly as integers, which is much faster."""
+        if not all(hasattr(entry, "_mpf_") for factor in (left, right) for entry in factor.flat):
+            return left @ right
+        (first, shift), (second, other_shift) = _as_integers(left), _as_integers(right)
+        sums, ctx = first @ second, context(self.bits)
+        raw = (libmp.from_man_exp(s, shift + other_shift, self.bits, "n") for s in sums.flat)
+        return np.array([ctx.make_mpf(entry) for entry in raw]).reshape(sums.shape)
 
     def solve(self, matrix: Array, right: Array) -> Array:
         """Crout's elimination, whose inner loops are all dot products."""
@@ -130,6 +133,16 @@ class _Multiple(Numbers):
             row = symmetric[best, rest]
             symmetric = symmetric[np.ix_(rest, rest)] - np.outer(row / pivot, row)
         return count
+
+
+def _as_integers(values: Array) -> tuple[Array, int]:
+    """Integers and one power of two, whose products are exactly `values`."""
+    raw = [value._mpf_ for value in values.flat]
+    shift = min(exponent for _, _, exponent, _ in raw)
+    integers = [
+        (-size if negative else size) << (power - shift) for negative, size, power, _ in raw
+    ]
+    return np.array(integers, dtype=object).reshape(values.shape), shift
 
 
 class Balls(_Multiple):

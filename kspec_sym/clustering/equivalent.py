@@ -22,6 +22,7 @@ from ..notation import (
 )
 from ..precision import enclose
 from .derivatives import derivatives_at_zero, is_finite
+from .display import aligned
 
 _THEOREM = (
     r"\hat L' &= \frac{f'(0)}{f(0)}\,\mathcal L + F(\tau)\,P",
@@ -108,10 +109,6 @@ class RandomEquivalent:
     def __repr__(self) -> str:
         facts = (f"{name} = {to_text(value)}" for name, value in self.quantities().items())
         return f"RandomEquivalent({', '.join(facts)})"
-
-
-def aligned(rows: list[str]) -> str:
-    return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
 
 def read_formula(kernel: Any, taken: frozenset[str]) -> sp.Expr:

@@ -53,6 +53,10 @@ class Response(Protocol):
     """The bulk's answer to a class signal, at a real point off the spectrum."""
 
     @property
+    def weights(self) -> Array:
+        """c_a g_a."""
+
+    @property
     def signal(self) -> Array:
         """diag(1/(c_a g_a)) + MᵀRM."""
 

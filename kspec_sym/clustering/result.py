@@ -10,11 +10,14 @@ from flint import arb
 from ..algebra import evaluate, is_zero
 from ..algebra.tidy import tidy
 from ..errors import InputError
+from ..limits import whole_number
 from ..notation import exact_real, read_values, substitute, to_latex, to_text
 from ..precision import ball_precision, bits_for, read_digits, to_number
 from .arithmetic import Array, accurate_ball, computing
-from .equivalent import aligned, random_equivalent, read_formula
+from .display import aligned
+from .equivalent import random_equivalent, read_formula
 from .exact import exact_value
+from .finite_size import corrected_location
 from .models import ExplicitMixture, FreeMixture, Mixture
 from .models.base import read_number
 from .reporting import SpikeFinder
@@ -50,6 +53,11 @@ class Clustering:
     def theta(self) -> sp.Expr:
         """θ = κ tr(C₁ − C₂)²/(4p), for two classes."""
         return tidy(self.kappa * self._theta_per_kappa)
+
+    @property
+    def can_be_tuned(self) -> bool:
+        """Whether there are two classes whose covariances differ, so that θ moves the spikes."""
+        return self.model.classes == 2 and not is_zero(self._theta_per_kappa)
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
@@ -99,11 +107,24 @@ class Clustering:
         It has the least error for two classes, and otherwise the most alignment per eigenvector.
         """
         # Digits keep apart the errors that underflow as floats.
-        rough = self.spikes(None if isinstance(self.model, ExplicitMixture) else 15)
         losses = [
-            -sum(s.alignments) / s.multiplicity if s.error is None else s.error for s in rough
+            s.loss for s in self.spikes(None if isinstance(self.model, ExplicitMixture) else 15)
         ]
-        return self.spikes(digits, exact=exact)[losses.index(min(losses))] if rough else None
+        return self.spikes(digits, exact=exact)[losses.index(min(losses))] if losses else None
+
+    def corrected_locations(self, n: int) -> list[float | None]:
+        """Where the true Laplacian has each spike at this n, as floats on the scale of 𝓛.
+
+        This first-order estimate is beyond the paper. It is None for a spike so near the spectrum
+        that the finite-size noise may swallow it.
+        """
+        self.require_numbers()
+        n = whole_number(n, "n", least=1)
+        with computing():
+            return [
+                corrected_location(self.model, self.equivalent, self._finder.secular, root, n)
+                for root in self._finder.roots(self._bits(None, False))
+            ]
 
     def theta_for(self, location: Any, digits: int | None = None, *, exact: bool = False) -> Any:
         """The θ that puts a spike of 𝓛 at `location`, for two classes."""
@@ -191,11 +212,13 @@ class Clustering:
             rows.append(rf"0 &= {to_latex(self.spike_equation().lhs)} && \text{{(spikes)}}")
         return aligned(rows)
 
+    def require_numbers(self) -> None:
+        """Raise if a parameter still has no value."""
+        _require_numbers(self.free_symbols)
+
     def _bits(self, digits: int | None, exact: bool, *needed: sp.Expr) -> int:
         """The precision of a request, if it can be met."""
-        if symbols := self.model.free_symbols.union(*(value.free_symbols for value in needed)):
-            names = ", ".join(sorted(symbol.name for symbol in symbols))
-            raise InputError(f"numbers are needed here, so give a value to {names}")
+        _require_numbers(self.model.free_symbols.union(*(value.free_symbols for value in needed)))
         if exact and digits is not None:
             raise InputError("ask for digits or for exact values, not for both")
         if isinstance(self.model, ExplicitMixture) and (exact or digits is not None):
@@ -237,6 +260,11 @@ class Clustering:
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"
+
+
+def _require_numbers(symbols: set[sp.Symbol]) -> None:
+    if names := sorted({symbol.name for symbol in symbols}):
+        raise InputError(f"a number is needed here, so give {', '.join(names)} a value")
 
 
 def spectral_clustering(model: Mixture, kernel: Any) -> Clustering:

@@ -1,6 +1,7 @@
 """Finding every root of S, with its multiplicity and the statistics of its eigenvectors."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ from .arithmetic import TROUBLE, Array, Unresolved, bits_between, with_rising_pr
 from .secular import GapEnds, Secular
 
 _HINT_BITS = 26
+# Ball arithmetic loses about this much between a root and its statistics.
+_MARGIN_BITS = 44
 _FLOAT_ROOT_BITS = 36
 
 
@@ -78,7 +81,7 @@ class _Search:
             if self.depths.float_only:
                 found = self._in_floats(bracket)
             else:
-                found = self._resolved(bracket, bits, bits + 12, self._hints(bracket))
+                found = self._resolved(bracket, bits, bits + _MARGIN_BITS, self._hints(bracket))
             yield from (replace(root, place=_place(bracket.gap)) for root in found)
 
     def _marks(self, gap: GapEnds) -> tuple[Mark, Mark]:
@@ -93,11 +96,9 @@ class _Search:
     def _hints(self, bracket: Bracket) -> list[Any]:
         """Where floats put the roots. Nothing rests on these but the speed."""
         hints = []
-        try:
+        with suppress(*TROUBLE):
             for found in self._isolate(bracket, _HINT_BITS, [], rough=True):
                 hints.append(found.start)
-        except TROUBLE:
-            pass
         return hints
 
     def _in_floats(self, bracket: Bracket) -> Iterator[Root]:
@@ -113,10 +114,11 @@ class _Search:
         tie = max(self.depths.tie, bits)
         for found in self._isolate(bracket, depth, hints):
             if found.multiplicity == 1 or depth > tie:
-                ctx = context(depth + self.spare)
-                radius = ctx.fsub(found.high.x, found.low.x)
-                root = self._root(found.start, radius, found.multiplicity, depth, tie)
-                if _is_settled(root, bits):
+                radius = context(64).fsub(found.high.x, found.low.x)
+                root = None
+                with suppress(*TROUBLE):
+                    root = self._root(found.start, radius, found.multiplicity, depth, tie)
+                if root and _is_settled(root, bits):
                     yield root
                     continue
             if depth > 8 * tie:
@@ -191,10 +193,12 @@ class _Search:
             low, high = (
                 self._mark(bracket, centre + move, depth, rough) for move in (-radius, radius)
             )
+            # If a close neighbour has spoilt the step, the root is still just outside.
+            missed = low.below == high.below
             return [
-                (replace(bracket, high=low, start=None), False),
+                (replace(bracket, high=low, start=low.x - radius if missed else None), False),
                 (Bracket(bracket.gap, low, high, centre), True),
-                (replace(bracket, low=high, start=None), False),
+                (replace(bracket, low=high, start=high.x + radius if missed else None), False),
             ]
         mark = Mark(x, sample.count())
         # Between two close roots the step cancels, and there is one at `reach` on each side.

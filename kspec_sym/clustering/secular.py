@@ -61,7 +61,7 @@ class Secular:
         self.depths = self.bulk.depths | Depths.for_inputs([kappa])
         weight = evaluate(kappa) if self.depths.float_only else kappa
         self.pull = Constants(contrast(model.overlap()) * weight)
-        self.scales = Constants([1 / (model.gamma * share) for share in model.proportions])
+        self.scales = Constants([1 / count for count in model.counts])
         self.refine_edges(self.depths.first + 64)
 
     def refine_edges(self, bits: int) -> None:

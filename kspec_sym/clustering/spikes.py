@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import mpmath
 import sympy as sp
 from flint import arb
 
-from ..notation import to_latex, to_text
-from .equivalent import aligned
+from .display import aligned, shown
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +30,11 @@ class Spike:
     place: str
     status: str
 
+    @property
+    def loss(self) -> Any:
+        """Less is better: the error for two classes, else minus the alignment per eigenvector."""
+        return -sum(self.alignments) / self.multiplicity if self.error is None else self.error
+
     def _facts(self) -> list[tuple[str, str, Any]]:
         facts = [
             ("location", r"\rho", self.location),
@@ -42,26 +45,17 @@ class Spike:
         ]
         return [fact for fact in facts if fact[2] is not None]
 
-    def latex(self) -> str:
-        return aligned([f"{name} &= {_shown(value, True)}" for _, name, value in self._facts()])
+    def latex(self, digits: int = 8) -> str:
+        """An `aligned` block, with decimals rounded to `digits`."""
+        rows = (f"{name} &= {shown(value, digits, True)}" for _, name, value in self._facts())
+        return aligned(list(rows))
 
     def _repr_latex_(self) -> str:
         return f"$${self.latex()}$$"
 
     def __repr__(self) -> str:
-        facts = (f"{name}={_shown(value, False)}" for name, _, value in self._facts())
+        facts = (f"{name}={shown(value)}" for name, _, value in self._facts())
         return f"Spike({', '.join(facts)})"
-
-
-def _shown(value: Any, in_latex: bool) -> str:
-    if isinstance(value, list):
-        entries = ", ".join(_shown(entry, in_latex) for entry in value)
-        return rf"\left({entries}\right)" if in_latex else f"[{entries}]"
-    if isinstance(value, sp.Expr):
-        return to_latex(value) if in_latex else to_text(value)
-    text = str(mpmath.nstr(mpmath.mpmathify(value), 8))
-    mantissa, _, exponent = text.partition("e")
-    return rf"{mantissa} \cdot 10^{{{int(exponent)}}}" if in_latex and exponent else text
 
 
 def error_rate(shares: Sequence[Any], alignments: Sequence[Any], variances: Sequence[Any]) -> Any:

@@ -1,1 +1,23 @@
 """Random matrices, and their comparison with a law."""
+
+from .clustering import ClusteringSimulation, clustering_matrices, simulate_clustering
+from .comparison import Comparison, compare
+from .law_matrix import sample_count
+from .outliers import Outlier
+from .rates import Convergence, convergence
+from .runs import Simulation, random_matrix, simulate
+
+__all__ = [
+    "ClusteringSimulation",
+    "Comparison",
+    "Convergence",
+    "Outlier",
+    "Simulation",
+    "clustering_matrices",
+    "compare",
+    "convergence",
+    "random_matrix",
+    "sample_count",
+    "simulate",
+    "simulate_clustering",
+]

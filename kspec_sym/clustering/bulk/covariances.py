@@ -22,6 +22,8 @@ class Diagonal:
     `grams[j]` is the Gram matrix of the means there. The fractions are exact.
     """
 
+    noisy_bits = 10
+
     def __init__(self, fractions: Sequence[sp.Expr], variances: Array, grams: Array) -> None:
         self.fractions = np.array(fractions, dtype=object)
         self.variances, self.grams = Constants(variances), Constants(grams)
@@ -98,6 +100,9 @@ class DiagonalResolvent:
 
 class Dense:
     """Full `matrices` (k, p, p) and `means` (k, p), in floats."""
+
+    # How many of a trace's last bits may be noise: inverting a matrix can lose many.
+    noisy_bits = 30
 
     def __init__(self, matrices: Array, means: Array) -> None:
         self.matrices, self.means = matrices, means

@@ -7,6 +7,7 @@ where z turns back.
 """
 
 from collections.abc import Hashable, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -14,12 +15,13 @@ import numpy as np
 import sympy as sp
 from flint import arb
 
-from ..arithmetic import Array, Constants, Numbers, Unresolved
+from ..arithmetic import Array, Constants, Numbers, Unresolved, bits_between
 from .covariances import Covariances
 
 Z = -1
 
 _MOST_NEWTON_STEPS = 24
+_SPARE_BITS = 18
 
 
 class Equations:
@@ -35,7 +37,8 @@ class Equations:
     def solve(self, guess: Any, fixed: int, numbers: Numbers) -> "Point":
         """The solution beside `guess`, as exact as `numbers` allow."""
         point = Point(self, numbers.array(guess), fixed, numbers)
-        exact, noisy = numbers.two_to(6 - numbers.bits), numbers.two_to(30 - numbers.bits)
+        exact = numbers.two_to(6 - numbers.bits)
+        noisy = numbers.two_to(self.covariances.noisy_bits - numbers.bits)
         before = None
         for _ in range(_MOST_NEWTON_STEPS):
             error = point.backward_error()
@@ -136,6 +139,16 @@ class Point:
         if not all(h < 0 or h > 0 for h in self.h):
             raise Unresolved
         return tuple(bool(h > 0) for h in self.h), self.resolvent.signature
+
+    def nudged(self, state: Array) -> "Point":
+        """This point at a `state` so close by that its derivatives still serve."""
+        moved = copy(self)
+        moved.state, moved.h, moved.z = state, state[:Z], state[Z]
+        return moved
+
+    def bits_to_see(self, distance: Any) -> int:
+        """The precision at which moving z by `distance` stands well above the rounding."""
+        return bits_between(np.abs(self.state).max(), distance) + _SPARE_BITS
 
     def pivot(self) -> int:
         """The h_a that moves fastest, which is the best parameter for the curve."""

@@ -28,6 +28,13 @@ class Edge:
         self.equations, self.inside, self.outside = equations, inside, outside
         self.point = self._turning_point(outside, inside, inside.numbers)
         self.ball = arb(0, 1)
+        # The search may have jumped between branches. At a true edge z is stationary, and all the
+        # h_a move together, as Perron's vector does.
+        slopes, drift = self.point.tangent[:Z], abs(self.point.tangent[Z])
+        stationary = drift < 1e-3 * max(abs(inside.tangent[Z]), abs(outside.tangent[Z]))
+        together = (slopes > -inside.numbers.two_to(-2 * inside.numbers.bits // 3)).all()
+        if not (stationary and together and self.point.signature == inside.signature):
+            raise Unresolved
 
     @property
     def z(self) -> Any:
@@ -123,7 +130,7 @@ class Gap:
                 guess = point.state + point.tangent * (step * abs(point.h[pivot]))
                 trial = self.equations.solve(guess, pivot, numbers)
                 if trial.tangent[Z] >= 0 and trial.signature == self.signature:
-                    return self._checked(Edge(self.equations, point, trial))
+                    return Edge(self.equations, point, trial)
                 if not self.holds(trial):
                     raise Unresolved
             except TROUBLE:
@@ -133,55 +140,75 @@ class Gap:
             self._remember(point)
         raise Unresolved
 
-    def _checked(self, edge: Edge) -> Edge:
-        """A turning point is an edge only if all h_a move together there, as Perron's vector does."""
-        point = edge.point
-        drift = abs(point.tangent[Z]) / max(
-            abs(end.tangent[Z]) for end in (edge.inside, edge.outside)
-        )
-        together = (point.tangent[:Z] > -1e-6 * np.abs(point.tangent[Z]) - 1e-12).all()
-        if drift > 1e-3 or not together or point.signature != self.signature:
-            raise Unresolved
-        return edge
-
     def _remember(self, point: Point) -> None:
         insort(self.trail, point, key=lambda known: known.z)
 
     def solve(self, x: Any, numbers: Numbers) -> Point:
-        """The solution at `x`, reached from the nearest known one in as few steps as will do."""
+        """The solution at `x`, reached from the nearest known one."""
         x = numbers.number(x)
-        anchor = self._anchor(x, numbers)
+        point, anchor, *others = self._surroundings(x, numbers)
+        for other in others:
+            if 3 * abs(other[Z] - point.z) < abs(anchor[Z] - point.z):
+                point = self._reach((anchor[Z] + other[Z]) / 2, point, other, numbers)
+        return self._reach(x, point, anchor, numbers)
+
+    def enclose(self, x: arb, balls: Numbers) -> Point:
+        """Balls that hold the solution at every point of `x`."""
+        numbers = numbers_for(balls.bits)
+        centre = numbers.number(x)
+        near, anchor, *_ = self._surroundings(centre, numbers)
+        # From this close, the tangent alone predicts the solution to the last bit.
+        close = abs(centre - near.z) < abs(centre - anchor[Z]) * numbers.two_to(
+            -balls.bits // 2 - 8
+        )
+        if not (close and near.fixed == Z and near.numbers.bits >= balls.bits):
+            near = self.solve(centre, numbers)
+        point = self.equations.enclose(near, x, balls)
+        if not self.holds(point):
+            raise Unresolved
+        return point
+
+    def _surroundings(self, x: Any, numbers: Numbers) -> list[Any]:
+        """The nearest known point, then the states at the gap's ends from the nearer one on.
+
+        A state of zeros stands for z = 0.
+        """
+        ends = [numbers.array(edge.point.state) for edge in (self.low, self.high) if edge]
+        ends += [] if self.low else [numbers.array([0] * len(self.trail[0].state))]
+        ends.sort(key=lambda end: abs(end[Z] - x))
         index = bisect(self.trail, x, key=lambda known: known.z)
         neighbours = self.trail[max(index - 1, 0) : index + 1]
-        log = context(numbers.bits).log
-        point = min(
-            neighbours, key=lambda near: abs(log(abs((near.z - anchor[Z]) / (x - anchor[Z]))))
-        )
+        return [min(neighbours, key=lambda known: _separation(known, ends[0], x)), *ends]
+
+    def _reach(self, x: Any, point: Point, anchor: Array, numbers: Numbers) -> Point:
+        """Go from `point` to `x` in as few steps as will do, geometrically about `anchor`."""
         share = 1.0
         for _ in range(_MOST_STEPS):
-            start = numbers.number(point.z) - anchor[Z]
-            target = x if share >= 1 else anchor[Z] + start * ((x - anchor[Z]) / start) ** share
+            start = -anchor[Z] + point.z
             try:
+                ratio = (x - anchor[Z]) / start
+                target = x if share >= 1 else anchor[Z] + start * abs(ratio) ** share
                 trial = self.equations.solve(_predict(point, anchor, target, numbers), Z, numbers)
                 if not self.holds(trial):
                     raise Unresolved
             except TROUBLE:
                 share /= 3
-                if share < 1e-5:
+                if share * _separation(point, anchor, x) < 1e-5:
                     break
                 continue
-            self._remember(trial)
+            if trial.bits_to_see(target - anchor[Z]) <= numbers.bits:
+                self._remember(trial)
             if share >= 1:
                 return trial
             point, share = trial, 3 * share
         raise Unresolved
 
-    def _anchor(self, x: Any, numbers: Numbers) -> Array:
-        """The state at the end that is nearer to `x`, with all zeros standing for z = 0."""
-        ends = [numbers.array(edge.point.state) for edge in (self.low, self.high) if edge]
-        if not self.low:
-            ends.append(numbers.array([0] * len(self.trail[0].state)))
-        return min(ends, key=lambda end: abs(end[Z] - x))
+
+def _separation(known: Point, anchor: Array, x: Any) -> float:
+    """How far `x` is from `known`, in the logarithm of the distance from `anchor`."""
+    return abs(
+        context(64).log1p(abs(-x + known.z) / min(abs(-anchor[Z] + end) for end in (x, known.z)))
+    )
 
 
 def _predict(known: Point, anchor: Array, x: Any, numbers: Numbers) -> Array:

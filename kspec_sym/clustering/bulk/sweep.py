@@ -30,7 +30,6 @@ from .gaps import Edge, Gap
 from .rank import rank_of_data
 
 _STRIDE = 0.45
-_SPARE_BITS = 18
 _MOST_STEPS = 20_000
 
 
@@ -97,16 +96,23 @@ class Spectrum:
             try:
                 sides = self._sides(turn, turn.h[turn.fixed], height)
                 guess = 2 * turn.state - (sides[0].state + sides[1].state) / 2
-                guess = guess - (sides[0].state - sides[1].state) * 0.5j
-                guess[Z] = guess[Z].real
+                guess = guess - np.append(turn.tangent[:Z], 0) * (height * 1j)
                 point = self._correct(guess, numbers)
-                if _is_beside(edge, sides, point):
-                    _require(numbers, point, point.z.real - edge.z)
-                    return edge, point
+                visible = point.bits_to_see(point.z.real - edge.z) <= numbers.bits
+                if visible and _is_beside(edge, sides, point):
+                    break
             except TROUBLE:
                 pass
             height /= 3
-        raise Unresolved
+        else:
+            raise Unresolved
+        return self._proved(edge), point
+
+    def _proved(self, edge: Edge) -> Edge:
+        """Prove an edge before building on it, since floats can mistake two close ones for one."""
+        if not self.depths.float_only:
+            edge.enclose(FLOAT_BITS, edge.inside.numbers.bits + 32)
+        return edge
 
     def _sides(self, near: Point, centre: Any, height: Any) -> tuple[Point, Point]:
         """The real solutions whose pivot is `height` above and below `centre`."""
@@ -125,8 +131,7 @@ class Spectrum:
         stride, extra, tried_at = _STRIDE, 0, 0.3
         floor = band.high.z * numbers_for(64).two_to(-self.depths.first)
         for _ in range(_MOST_STEPS):
-            state = point.state + point.correction
-            band.states.append(state)
+            band.states.append(point.state)
             if self.rank.has_hard_edge and point.z.real < floor:
                 return None
             height = np.abs(imag(point.h) / point.h).max()
@@ -146,7 +151,7 @@ class Spectrum:
         speeds = np.abs(imag(slopes) / imag(point.h)), np.abs(slopes / point.h)
         speed = max(speeds[0].max(), speeds[1].max() / min(1, height))
         while True:
-            bits = _bits_to_see(point, _STRIDE / speed) + extra
+            bits = point.bits_to_see(_STRIDE / speed) + extra
             at_cusp = bits > self.depths.most or bits_between(1, height) > self.depths.tie // 2
             numbers = numbers_for(min(bits, self.depths.most))
             state, tangent = numbers.array(point.state), numbers.array(point.tangent)
@@ -160,7 +165,7 @@ class Spectrum:
             except TROUBLE:
                 pass
             stride /= 2
-            if stride < 1e-3:
+            if stride < 1e-4:
                 if bits > self.depths.most:
                     raise PrecisionError("can't resolve the spectrum where its density is least")
                 stride, extra = _STRIDE / 4, 2 * extra + 64
@@ -177,9 +182,9 @@ class Spectrum:
             )
             height = np.abs(imag(point.h) / point.h).max()
             error = np.abs(step[:Z] / point.h).max() / height
-            if max(error, np.abs(imag(step[:Z]) / imag(point.h)).max()) < 0.01:
-                return point
             state = state + step
+            if max(error, np.abs(imag(step[:Z]) / imag(point.h)).max()) < 0.02:
+                return point.nudged(state)
         raise Unresolved
 
     def _past_cusp(self, point: Point, state: Array, tangent: Array, numbers: Numbers) -> Point:
@@ -198,7 +203,7 @@ class Spectrum:
             if not (inside.is_stable and outside.tangent[Z] > 0):
                 return None
             edge = Edge(self.equations, inside, outside)
-            return edge if _is_beside(edge, (inside, outside), point) else None
+            return self._proved(edge) if _is_beside(edge, (inside, outside), point) else None
         except TROUBLE:
             return None
 
@@ -206,16 +211,6 @@ class Spectrum:
 def _relative_width(edge: Edge) -> Any:
     pivot = edge.point.fixed
     return abs((edge.inside.h[pivot] - edge.outside.h[pivot]) / edge.point.h[pivot])
-
-
-def _bits_to_see(point: Point, distance: Any) -> int:
-    """The precision at which moving z by `distance` stands well above the rounding."""
-    return bits_between(np.abs(point.state).max(), distance) + _SPARE_BITS
-
-
-def _require(numbers: Numbers, point: Point, distance: Any) -> None:
-    if _bits_to_see(point, distance) > numbers.bits:
-        raise Unresolved
 
 
 def _heads_for_an_edge(point: Point) -> bool:
@@ -244,9 +239,8 @@ def _is_beside(edge: Edge, sides: tuple[Point, Point], point: Point) -> bool:
         return (other.z - edge.z) / (other.h[pivot] - edge.point.h[pivot]) ** 2
 
     plain = all(abs(curvature(side) / curvature(point) - 1) < 0.35 for side in sides)
-    rise = (sides[0].h - sides[1].h) / (sides[0].h[pivot] - sides[1].h[pivot])
     shape = imag(point.h) / point.h[pivot].imag
-    alike = (np.abs(rise - shape) < 0.5 * shape).all()
+    alike = (np.abs(edge.point.tangent[:Z] - shape) < 0.5 * shape).all()
     return bool(
         plain and alike and sides[0].signature == sides[1].signature == edge.inside.signature
     )

@@ -11,6 +11,7 @@ from ...algebra import sign
 from ...algebra.rings import in_lowest_terms
 from ...errors import LimitError
 from ...limits import Limit
+from ...precision import midpoint
 from ..arithmetic import (
     FLOATS,
     FORMULAS,
@@ -90,14 +91,9 @@ class MixtureBulk:
 
     @staticmethod
     def _solve(spectrum: Spectrum, x: Any, numbers: Numbers) -> Point:
-        if not isinstance(numbers, Balls):
-            return spectrum.gap_at(x).solve(x, numbers)
-        plain = numbers_for(numbers.bits)
-        gap = spectrum.gap_at(plain.number(x))
-        point = spectrum.equations.enclose(gap.solve(x, plain), x, numbers)
-        if not gap.holds(point):
-            raise Unresolved
-        return point
+        if isinstance(numbers, Balls):
+            return spectrum.gap_at(midpoint(x)).enclose(x, numbers)
+        return spectrum.gap_at(x).solve(x, numbers)
 
     def algebraic(self) -> Curve:
         point = _point_in_formulas(self.equations)
@@ -125,7 +121,7 @@ class MixtureResponse:
     """The `Response` at a solution of the equations."""
 
     def __init__(self, point: Point) -> None:
-        self.point = point
+        self.point, self.weights = point, point.u
 
     @cached_property
     def signal(self) -> Array:

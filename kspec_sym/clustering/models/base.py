@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -12,12 +12,29 @@ from ...errors import InputError
 from ...limits import Limit
 from ...notation import exact_real, to_latex, to_text
 from ..arithmetic import Array, computing
+from ..display import shown
 from ..response import Bulk
 
 CLASSES = Limit("the number of classes", 64)
 
 # Floats that should add up to a given number may miss it by this much.
 SLACK = 1e-12
+
+as_floats = np.vectorize(evaluate, otypes=[float])
+
+
+class Traces(NamedTuple):
+    """tr(C_a C_b)/p, tr(C_a C_b C_a)/p and tr(C_a C_b C_a C_c)/p, as floats."""
+
+    pairs: Array
+    triples: Array
+    quadruples: Array
+
+    @classmethod
+    def of_diagonal(cls, variances: Array, fractions: Any) -> "Traces":
+        weighted, squares = variances * fractions, variances**2
+        quadruples = np.einsum("aj,bj,cj->abc", squares, weighted, variances)
+        return cls(variances @ weighted.T, squares @ weighted.T, quadruples)
 
 
 class Mixture:
@@ -33,6 +50,11 @@ class Mixture:
         return len(self.proportions)
 
     @property
+    def counts(self) -> list[sp.Expr]:
+        """n_a/p."""
+        return [self.gamma * share for share in self.proportions]
+
+    @property
     def free_symbols(self) -> set[sp.Symbol]:
         return set()
 
@@ -41,6 +63,9 @@ class Mixture:
 
     def overlap(self) -> Array:
         """T = tr(C_a C_b)/p, up to terms that vanish on vectors that sum to zero."""
+        raise NotImplementedError
+
+    def traces(self) -> Traces:
         raise NotImplementedError
 
     def _solve(self) -> Bulk:
@@ -59,19 +84,13 @@ class Mixture:
         return {name: value for name, value in vars(self).items() if name != "bulk"}
 
     def __repr__(self) -> str:
-        facts = (f"{name}={_shown(value, to_text)}" for name, value in self._facts().items())
+        facts = (f"{name}={shown(value)}" for name, value in self._facts().items())
         return f"{type(self).__name__}({', '.join(facts)})"
 
     def _repr_latex_(self) -> str:
-        shares = _shown(self.proportions, to_latex)
+        shares = shown(self.proportions, in_latex=True)
         facts = rf"\gamma = {to_latex(self.gamma)},\; c = {shares},\; \tau = {to_latex(self.tau)}"
         return rf"$\text{{{type(self).__name__}}}\colon\; {facts}$"
-
-
-def _shown(value: Any, write: Any) -> str:
-    if isinstance(value, tuple | list | np.ndarray):
-        return f"[{', '.join(_shown(entry, write) for entry in value)}]"
-    return write(value) if isinstance(value, sp.Expr) else repr(value)
 
 
 def read_number(value: Any, name: str) -> sp.Expr:

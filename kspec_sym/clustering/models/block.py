@@ -17,6 +17,8 @@ from .base import (
     CLASSES,
     SLACK,
     Mixture,
+    as_floats,
+    Traces,
     has_floats,
     read_list,
     read_number,
@@ -104,13 +106,13 @@ class BlockMixture(Mixture):
         differences = self.variances - self.variances[-1]
         return (differences * np.array(self.blocks)) @ differences.T
 
-    def equations(self) -> Equations:
-        counts = [self.gamma * share for share in self.proportions]
-        return Equations(counts, Diagonal(self.blocks, self.variances, self.mean_grams))
+    def traces(self) -> Traces:
+        return Traces.of_diagonal(as_floats(self.variances), as_floats(self.blocks))
 
     def _solve(self) -> MixtureBulk:
         numbers = [self.gamma, *self.proportions, *self.blocks, *self.variances.flat]
-        return MixtureBulk(self.equations(), Depths.for_inputs([*numbers, *self.mean_grams.flat]))
+        equations = Equations(self.counts, Diagonal(self.blocks, self.variances, self.mean_grams))
+        return MixtureBulk(equations, Depths.for_inputs([*numbers, *self.mean_grams.flat]))
 
     def _facts(self) -> dict[str, Any]:
         names = ("gamma", "proportions", "blocks", "variances", "mean_grams")

@@ -11,7 +11,7 @@ from ...notation import exact_real
 from ..arithmetic import Array
 from ..bulk import ROUNDING, Dense, Diagonal, Equations, MixtureBulk
 from ..response import FLOAT_DEPTHS
-from .base import CLASSES, Mixture, read_list, read_positive, read_shares
+from .base import CLASSES, Mixture, Traces, read_list, read_positive, read_shares
 
 DIMENSION = Limit("the dimension of an explicit mixture", 4000)
 
@@ -78,14 +78,23 @@ class ExplicitMixture(Mixture):
         differences = (self.covariances - self.covariances[-1]).reshape(self.classes, -1)
         return differences @ differences.T / self.p
 
+    def traces(self) -> Traces:
+        if self.covariances.ndim == 2:
+            return Traces.of_diagonal(self.covariances, 1 / self.p)
+        rows = []
+        for matrix in self.covariances:
+            products = matrix @ self.covariances
+            quadruples = np.einsum("bij,cji->bc", products, products)
+            rows.append((np.einsum("bii->b", products), np.tensordot(products, matrix), quadruples))
+        return Traces(*(np.array(part) / self.p for part in zip(*rows, strict=True)))
+
     def _solve(self) -> MixtureBulk:
-        counts = [self.gamma * share for share in self.proportions]
         means = self.means - self.means[-1]
         if self.covariances.ndim == 2:
             covariances: Diagonal | Dense = _as_blocks(self.covariances, means)
         else:
             covariances = _simplest_form(self.covariances, means)
-        return MixtureBulk(Equations(counts, covariances), FLOAT_DEPTHS)
+        return MixtureBulk(Equations(self.counts, covariances), FLOAT_DEPTHS)
 
     def _facts(self) -> dict[str, Any]:
         return {"gamma": self.gamma, "proportions": self.proportions, "p": self.p}

@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 from flint import arb
 
-from ...algebra import sign
+from ...algebra import evaluate, sign
 from ...algebra.rings import in_lowest_terms
 from ...algebra.tidy import tidy
 from ...errors import InputError
@@ -25,7 +25,7 @@ from ..arithmetic import (
     numbers_for,
 )
 from ..response import Curve, Depths
-from .base import Mixture, read_number, read_positive
+from .base import Mixture, Traces, read_number, read_positive
 
 if TYPE_CHECKING:
     from ...laws import Law
@@ -116,6 +116,12 @@ class FreeMixture(Mixture):
     def overlap(self) -> Array:
         return np.diag([self.covariance_distance, sp.S.Zero])
 
+    def traces(self) -> Traces:
+        m1, m2, m3, m4 = map(evaluate, self.covariance.moments(4))
+        alternating = 2 * m2 * m1**2 - m1**4
+        first = ([m2, m1**2], [m3, m2 * m1], [[m4, m3 * m1], [m3 * m1, alternating]])
+        return Traces(*(np.array([part, np.flip(part)]) for part in first))
+
     def _solve(self) -> "FreeBulk":
         return FreeBulk(self)
 
@@ -205,6 +211,7 @@ class FreeResponse:
         # The means are free from the covariances, so they see R only through its trace.
         trace, trace_slope = _mean_resolvent(z, g, gamma), -g - z * slope
         inverse, inverse_slope = 2 / g, -2 * slope / (g * g)
+        self.weights = np.array([g / 2] * 2)
         self.signal = np.diag([inverse + distance * trace, inverse])
         self.decline = np.diag([-inverse_slope - distance * trace_slope, -inverse_slope])
 
