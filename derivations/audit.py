@@ -29,7 +29,10 @@ def run(folder: str, script: str | None = None) -> Page:
 def texts(page: Page) -> dict[Path, str]:
     """The page's two files, each with what it should hold."""
     document, stem = page.document(), DOCS / page.paper.name
-    return {stem.with_suffix(".md"): document.markdown(), stem.with_suffix(".tex"): document.latex()}
+    return {
+        stem.with_suffix(".md"): document.markdown(),
+        stem.with_suffix(".tex"): document.latex(),
+    }
 
 
 def stale_files(page: Page) -> list[Path]:

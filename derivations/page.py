@@ -1,4 +1,4 @@
-"""What a derivation writes on: prose, formulas, verdicts and pictures, in the order of its steps."""
+"""What a derivation writes on: prose, formulas, verdicts and pictures."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -42,7 +42,10 @@ class Page:
 
     def show(self, *sides) -> None:
         """Display formulas joined by equals signs. Text here is LaTeX."""
-        latex = (side if isinstance(side, str) else ks.to_latex(sp.sympify(side, strict=True)) for side in sides)
+        latex = (
+            side if isinstance(side, str) else ks.to_latex(sp.sympify(side, strict=True))
+            for side in sides
+        )
         self.body.formula(Math(" = ".join(latex)))
 
     def table(self, header, rows) -> None:

@@ -16,8 +16,12 @@ from ..notation import VARIABLES, canonical_name, exact_real, m, parameter, pars
 SIGNED = Limit("the number of parameters that may be negative or zero", 4)
 
 _WORDS = {
-    "positive": sp.Gt, "negative": sp.Lt, "nonnegative": sp.Ge, "nonpositive": sp.Le, "nonzero": sp.Ne,
-}  # fmt: skip
+    "positive": sp.Gt,
+    "negative": sp.Lt,
+    "nonnegative": sp.Ge,
+    "nonpositive": sp.Le,
+    "nonzero": sp.Ne,
+}
 _IN_WORDS = re.compile(
     rf"(?P<name>[^\s<>=]+)\s+(?:is\s+)?(?P<word>real|{'|'.join(_WORDS)})"
     r"|(?P<any>[^\s<>=]+?)\s*(?:\sin\s|\\in|∈)\s*(?:R|ℝ|\\mathbb\s*\{?R\}?)"
@@ -37,8 +41,15 @@ class Assumptions:
         formulas = (self.condition, *self.values.values())
         return {s.name for formula in formulas for s in formula.free_symbols - VARIABLES}
 
-    def cases(self, names: set[str]) -> Iterator[dict[str, sp.Expr]]:
+    def cases(self, names: set[str]) -> list[dict[str, sp.Expr]]:
         """Each choice of signs, with every parameter in terms of a positive symbol of its name."""
+        if found := list(self._cases(names)):
+            return found
+        raise InputError(
+            'no positive values meet the assumptions; say which may be negative: "a real"'
+        )
+
+    def _cases(self, names: set[str]) -> Iterator[dict[str, sp.Expr]]:
         free = names - set(self.values)
         signed = sorted(self.signed & free)
         SIGNED.check(len(signed))
@@ -46,7 +57,11 @@ class Assumptions:
             chosen = dict(zip(signed, signs, strict=True))
             values = {name: chosen.get(name, 1) * sp.Symbol(name, positive=True) for name in free}
             by_symbol = {parameter(name): value for name, value in values.items()}
-            if self.condition.xreplace(by_symbol) != sp.false:
+            try:
+                possible = self.condition.xreplace(by_symbol) != sp.false
+            except TypeError:  # the condition is undefined there, as 1/a > 0 is at 0
+                continue
+            if possible:
                 yield values | {name: v.xreplace(by_symbol) for name, v in self.values.items()}
 
     def stated(self, names: set[str]) -> sp.Basic:

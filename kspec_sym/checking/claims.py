@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
 from ..errors import InputError
+from ..kernels import Kernel
 from ..limits import Limit
 from ..notation import (
     VARIABLES,
@@ -31,9 +32,6 @@ from .rounding import Rounded, as_typed
 from .sides import Sides
 from .transforms import Curve
 
-if TYPE_CHECKING:
-    from ..kernels import Kernel
-
 SIDES = Limit("the number of sides in a claim", 12)
 
 _REAL_PART = sp.Symbol("Re z", real=True)
@@ -41,7 +39,7 @@ _IMAGINARY_PART = sp.Symbol("Im z", positive=True)
 _LAW_PARAMETERS = frozenset({"alpha", "alpha_tilde", "omega", "gamma"})
 
 
-def read_claim(claim: Any, kernel: "Kernel | None") -> Statement:
+def read_claim(claim: Any, kernel: Kernel | None) -> Statement:
     """Read text, LaTeX or SymPy. If the text has ≈, decimals stay `Rounded`."""
 
     def name(typed: str) -> sp.Expr:
@@ -54,7 +52,7 @@ def read_claim(claim: Any, kernel: "Kernel | None") -> Statement:
         named = (side.xreplace({s: name(s.name) for s in side.free_symbols}) for side in read)
         return Statement(tuple(named), ("=",) * (len(sides) - 1))
     functions, inside = dict(quantities.LAW_FUNCTIONS), {"zeta": ZETA}
-    own = {free.name for free in kernel.free_symbols} if kernel is not None else set()
+    own = quantities.names_in_claim(kernel)
     if kernel is not None:
         functions |= {"Var": Function(lambda body, _: Var(body), takes="expectation")}
         functions |= {} if "k" in own else {"k": Function(k)}
@@ -88,7 +86,7 @@ class Claim:
 
     claimed: sp.Expr
     derived: sp.Expr
-    kernel: "Kernel | None"
+    kernel: Kernel | None
     curve: Curve | None
     given: bool
 
@@ -121,9 +119,7 @@ class Claim:
     def names(self) -> set[str]:
         """Every parameter that the claim depends on."""
         names = _names(self.claimed) | _names(self.derived)
-        if self.kernel is not None:
-            renamed = quantities.renamings(self.kernel)
-            names |= {renamed.get(free.name, free.name) for free in self.kernel.free_symbols}
+        names |= set(quantities.names_in_claim(self.kernel).values())
         both = sp.Tuple(self.claimed, self.derived)
         if self.curve is not None:
             names |= _names(self.curve.equation)
@@ -143,9 +139,7 @@ class Claim:
 
     def meaning(self, formula: sp.Expr, derivation: Derivation) -> sp.Expr:
         """Part of the claim, in positive parameters and in real coordinates or m."""
-        return derivation.resolved(derivation.with_values(formula)).xreplace(
-            {z: self.z(derivation)}
-        )
+        return derivation.value_of(formula).xreplace({z: self.z(derivation)})
 
     def z(self, derivation: Derivation) -> sp.Expr:
         solved = self.curve_for(derivation).z_of_m() if self.is_in_m else None
@@ -173,10 +167,8 @@ def _names(formula: sp.Basic) -> set[str]:
     return {s.name for s in symbols if not isinstance(s, Quantity | Rounded)}
 
 
-def equations(
-    statement: Statement, kernel: "Kernel | None", curve: Curve | None
-) -> Iterator[Claim]:
-    """Each equation of a chain, with what we derive on one side and what is claimed on the other."""
+def equations(statement: Statement, kernel: Kernel | None, curve: Curve | None) -> Iterator[Claim]:
+    """Each equation of a chain, with its claimed side told from its derived side."""
     for relation, (left, right) in zip(statement.relations, pairwise(statement.sides), strict=True):
         if relation == "≈":
             claimed, derived = _rounded_and_exact(left, right)

@@ -9,7 +9,7 @@ from flint import arb
 
 from ..algebra import proves_zero
 from ..notation import to_text, x, y
-from ..precision import ball_precision, bits_for, is_estimated
+from ..precision import ball_precision, bits_for
 from .points import Point, Survey, branch_points, simple_points
 from .sides import Balls, Sides, ball_at, holds_at
 from .verdicts import Status
@@ -19,6 +19,7 @@ _POINTS = 60
 _POINTS_WITH_QUADRATURE = 5
 _MOST_DIGITS_BY_QUADRATURE = 400
 _DEEP_BITS = 8192
+_TINY = 1e-40
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Comparison:
 
     def decide(self, digits: int) -> Finding:
         """`digits` is how far the sides must agree if there is no proof."""
-        if not is_estimated(self.sides.claimed, self.sides.derived):
+        if not self.sides.estimated:
             for point in self.points(2):
                 if self.sides.are_apart(self.sides.at(point, 128)):
                     return refuted_at(point)
@@ -129,7 +130,7 @@ class Comparison:
             balls = self.sides.at(point, bits)
             if self.sides.are_apart(balls) or (balls.are_finite() and _agree(balls, digits)):
                 break
-        if deep and bits < _DEEP_BITS and not is_estimated(self.sides.claimed, self.sides.derived):
+        if deep and bits < _DEEP_BITS and not self.sides.needs_quadrature:
             deeper = self.sides.at(point, _DEEP_BITS)
             return deeper if self.sides.are_apart(deeper) else balls
         return balls
@@ -138,11 +139,14 @@ class Comparison:
         """A term too small for any sampling still counts, if all the others cancel."""
         terms = sp.Add.make_args(self.sides.gap)
         for term in terms if len(terms) <= 12 else ():
-            if proves_zero(self.sides.gap - term):
-                for point in points:
-                    balls = self.sides.at(point, 128)._replace(gap=ball_at(term, point, 128))
-                    if self.sides.are_apart(balls):
-                        return refuted_at(point)
+            for point in points[:3]:
+                size = ball_at(term, point, 64)
+                if (
+                    not size.contains(0)
+                    and abs(size) < _TINY
+                    and proves_zero(self.sides.gap - term)
+                ):
+                    return refuted_at(point) if self.sides.at(point, 128).are_finite() else None
         return None
 
     def _agreement(self, agreeing: int, unsettled: int, digits: int) -> Finding:
@@ -186,7 +190,7 @@ def _where_real(side: sp.Expr) -> sp.Basic:
     """The condition on the parameters under which the roots and logarithms of a side are real."""
     try:
         branches = [b for b in branch_points(side) if not b.free_symbols & {x, y}]
-        return sp.And(*(branch >= 0 for branch in branches))
+        return sp.And(*(sp.Mul(*branch.as_numer_denom()) >= 0 for branch in branches))
     except TypeError:
         return sp.true
 

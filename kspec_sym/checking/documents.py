@@ -13,6 +13,7 @@ _PREAMBLE = r"""\documentclass{article}
 \setlength{\textwidth}{16.5cm}\setlength{\oddsidemargin}{0cm}
 \setlength{\textheight}{23cm}\setlength{\topmargin}{-1.5cm}
 \setlength{\parindent}{0pt}\setlength{\parskip}{0.6em}\setlength{\emergencystretch}{4em}
+\renewcommand{\arraystretch}{1.35}
 \newsavebox{\shown}
 \newcommand{\display}[1]{\sbox{\shown}{$\displaystyle #1$}%
   \[\ifdim\wd\shown>\linewidth\resizebox{0.99\linewidth}{!}{\usebox{\shown}}\else\usebox{\shown}\fi\]}
@@ -48,8 +49,6 @@ class Report:
     <BLANKLINE>
     We expect a\_1 to be $\sqrt{2}$.
     """
-
-    Math = Math
 
     def __init__(self, title: str | None = None) -> None:
         self._blocks: list[_Block] = []
@@ -93,9 +92,9 @@ class Report:
 
     def figure(self, path: str, caption: Any) -> None:
         """`path` is relative to the document."""
-        graphic = rf"\begin{{center}}\includegraphics[width=\linewidth]{{{path}}}\end{{center}}"
-        self._add(f"![]({path})", graphic)
-        self.paragraph(caption)
+        text, graphic = _inline(caption), rf"\includegraphics[width=0.9\linewidth]{{{path}}}"
+        together = rf"\begin{{minipage}}{{\linewidth}}\centering{graphic}\par {text.latex}"
+        self._add(f"![]({path})\n\n{text.markdown}", together + r"\end{minipage}")
 
     def extend(self, other: "Report") -> None:
         self._blocks += other._blocks
@@ -111,8 +110,9 @@ class Report:
     def __repr__(self) -> str:
         return self.markdown()
 
-    def _repr_markdown_(self) -> str:
-        return self.markdown()
+    _repr_markdown_ = markdown
+
+    Math = Math
 
     def _add(self, markdown: str, latex: str) -> None:
         self._blocks.append(_Block(markdown, latex))

@@ -8,10 +8,11 @@ import sympy as sp
 from flint import acb, arb
 
 from ..errors import KspecError
-from ..notation import m, to_text
+from ..notation import m
 from ..precision import ball_precision
 from .points import Point
 from .sides import Sides, ball_at, shared_digits
+from .verdicts import Remark
 
 _BITS = 100
 _TOLERANCE = arb(2) ** -70
@@ -25,39 +26,54 @@ def hint(
     retyped: Callable[[str, sp.Expr], Sides],
     names: list[str],
     terms: dict[sp.Expr, sp.Expr],
-) -> str | None:
+) -> Remark:
     """`points` starts with the witness. `retyped` changes one of `names` in the claim as typed,
     and `terms` maps each term as typed to its part of the gap between the sides."""
     points = [point for point in points if sides.at(point, _BITS).are_finite()]
     if not points:
-        return None
-    shared = shared_digits(sides.at(points[0], _BITS if sides.estimated else 4096))
-    candidates = (
-        _factor_hints(sides, points),
-        _parameter_hints(points, retyped, names) if len(points) > 1 else (),
-        _term_hints(sides, points, terms),
-        _branch_hints(sides, points),
-        [f"only the first {shared} digits match; a rounded value needs ~= or \\approx"]
-        * (shared > 1),
+        return ()
+    if _is_decimal(sides.claimed) and (rounded := _digits_hint(sides, points)):
+        return rounded
+    if whole := next(_factor_hints(sides, points), None):
+        return whole
+    by_parameter = _parameter_hints(points, retyped, names if len(points) > 1 else [])
+    groups = (by_parameter, _term_hints(sides, points, terms), _branch_hints(sides, points))
+    found = [text for group in groups if (text := next(group, None))]
+    joined = tuple(part for remark in found for part in ("; or ", *remark))[1:]
+    return joined or _digits_hint(sides, points)
+
+
+def _is_decimal(formula: sp.Expr) -> bool:
+    return bool(
+        formula.is_Rational and formula.q > 4 and pow(10, formula.q.bit_length(), formula.q) == 0
     )
-    return next((text for group in candidates for text in group), None)
 
 
-def _factor_hints(sides: Sides, points: list[Point]) -> Iterator[str]:
+def _digits_hint(sides: Sides, points: list[Point]) -> Remark:
+    bits = _BITS if sides.estimated else 4096
+    balls = [sides.at(point, bits) for point in points]
+    shared = min((shared_digits(each) for each in balls if not each.gap.contains(0)), default=0)
+    if not shared or (shared == 1 and sides.symbols):
+        return ()
+    matching = "digit matches" if shared == 1 else f"{shared} digits match"
+    return (f"only the first {matching}; to claim a rounded value, write ~= or \\approx",)
+
+
+def _factor_hints(sides: Sides, points: list[Point]) -> Iterator[Remark]:
     if sides.upper is not None:
         return
     factor = _common_ratio(sides.derived, sides.claimed, points)
     if factor == -1:
-        yield "the sign is wrong"
-    elif factor is not None:
-        yield f"the claimed side needs a factor of {to_text(factor)}"
+        yield ("the sign is wrong",)
+    elif factor is not None and factor != 0:
+        yield "the claimed side needs a factor of ", factor
     elif len(points) > 1 and (offset := _common_ratio(-sides.gap, sp.S.One, points)):
-        yield f"the claimed side needs {to_text(offset)} added"
+        yield "the claimed side needs ", offset, " added"
 
 
 def _parameter_hints(
     points: list[Point], retyped: Callable[[str, sp.Expr], Sides], names: list[str]
-) -> Iterator[str]:
+) -> Iterator[Remark]:
     for name in sorted(names, key=lambda name: (name != "gamma", name))[:4]:
         old = sp.Symbol(name, real=True)
         for new in (1 / old, old / 2, 2 * old, -old, old**2, sp.sqrt(old)):
@@ -66,26 +82,28 @@ def _parameter_hints(
             except KspecError:
                 continue
             if _match(changed, points):
-                yield f"it holds with {to_text(new)} in place of {name}"
+                yield "it holds with ", new, " in place of ", old
 
 
-def _term_hints(sides: Sides, points: list[Point], terms: dict[sp.Expr, sp.Expr]) -> Iterator[str]:
+def _term_hints(
+    sides: Sides, points: list[Point], terms: dict[sp.Expr, sp.Expr]
+) -> Iterator[Remark]:
     for typed, term in terms.items() if 1 < len(terms) <= _MOST_TERMS else ():
         factor = _common_ratio(term - sides.gap, term, points)
         if factor == -1:
-            yield f"the sign of the term {to_text(typed)} is wrong"
+            yield "the sign of the term ", typed, " is wrong"
         elif factor == 0:
-            yield f"it holds without the term {to_text(typed)}"
+            yield "it holds without the term ", typed
         elif factor is not None:
-            yield f"the term {to_text(typed)} needs a factor of {to_text(factor)}"
+            yield "the term ", typed, " needs a factor of ", factor
 
 
-def _branch_hints(sides: Sides, points: list[Point]) -> Iterator[str]:
+def _branch_hints(sides: Sides, points: list[Point]) -> Iterator[Remark]:
     roots = [power for power in sides.claimed.atoms(sp.Pow) if power.exp == sp.S.Half]
     for root in sorted(roots, key=sp.default_sort_key):
         other = replace(sides, claimed=sides.claimed.xreplace({root: -root}))
         if root.free_symbols and _match(other, points[:1]):
-            yield "roots are read as principal, and at the witness it holds with the other root"
+            yield ("roots are read as principal, and at the witness it holds with the other root",)
 
 
 def _match(sides: Sides, points: list[Point]) -> bool:

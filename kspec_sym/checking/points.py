@@ -9,7 +9,7 @@ import sympy as sp
 from ..algebra.piecewise import SWITCHES
 from ..algebra.zero import Cell, cells, is_real_valued
 from ..errors import KspecError
-from ..notation import m, within_effort
+from ..notation import Expectation, m, within_effort
 
 Point = dict[sp.Symbol, sp.Expr]
 
@@ -95,16 +95,15 @@ def _switches(formula: sp.Basic) -> Iterator[sp.Expr]:
     """The outermost switches in real symbols, leaving out those inside an expectation."""
     if hasattr(formula, "enclosure") or not any(s.is_real for s in formula.free_symbols):
         return
-    if isinstance(formula, SWITCHES) and m not in formula.free_symbols:
-        if not isinstance(formula, sp.Abs | sp.sign) or is_real_valued(formula.args[0]):
-            yield formula
-            return
+    is_modulus = formula.func in (sp.Abs, sp.sign) and not is_real_valued(formula.args[0])
+    if formula.func in SWITCHES and m not in formula.free_symbols and not is_modulus:
+        yield formula
+        return
     for argument in formula.args:
         yield from _switches(argument)
 
 
 def _breaks(formulas: list[sp.Expr]) -> list[sp.Expr]:
-    """Switches that flip wherever a formula has a jump, a kink, a pole or a branch point."""
     found = {switch for formula in formulas for switch in _switches(formula)}
     return sorted(found, key=sp.default_sort_key)
 
@@ -116,15 +115,12 @@ def branch_points(formula: sp.Basic, everywhere: bool = False) -> Iterator[sp.Ex
     """
     if hasattr(formula, "enclosure") or (isinstance(formula, sp.Piecewise) and not everywhere):
         return
-    inner = None
+    inner = sp.S.One
     if isinstance(formula, sp.log) or (formula.is_Pow and not formula.exp.is_integer):
         inner = formula.args[0]
     elif isinstance(formula, sp.asin | sp.acos | sp.atanh):
         inner = 1 - formula.args[0] ** 2
-    if inner is not None and inner.free_symbols and not inner.is_nonnegative:
-        if not inner.has(sp.I, m) and not any(
-            hasattr(p, "enclosure") for p in sp.preorder_traversal(inner)
-        ):
-            yield inner
+    if inner.free_symbols and not inner.is_nonnegative and not inner.has(sp.I, m, Expectation):
+        yield inner
     for argument in formula.args:
         yield from branch_points(argument, everywhere)

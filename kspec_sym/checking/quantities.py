@@ -1,19 +1,18 @@
-"""The names that a claim may use for what we derive: omega, a_{k,l}, moment(n), E[...] and so on."""
+"""What a claim may call on us to derive: omega, a_{k,l}, moment(n), E[...] and so on."""
 
 import re
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sympy as sp
 
 from ..errors import InputError
+from ..gaussian import expect_with_conditions
+from ..kernels import Kernel, renamings
+from ..laws import Law, kernel_law
 from ..notation import Data, Expectation, Function, assume_positive, m, substitute, x, y, z
 
-if TYPE_CHECKING:
-    from ..kernels import Kernel
-
 COEFFICIENTS = ("mean", "alpha", "alpha_tilde", "omega")
-_CLASHES = frozenset({*COEFFICIENTS, "gamma", "m"})
 _HERMITE = re.compile(r"a_(?:\{(\d+),(\d+)\}|(\d+))")
 
 # The argument of the kernel inside E[...], which is z for complex data and x for real data.
@@ -28,7 +27,9 @@ class Mean(sp.Function):
     """E[body] as claimed, not yet worked out. The second argument is 1 for complex data."""
 
     _sympystr = Expectation._sympystr
-    _latex = Expectation._latex
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return Expectation._latex(self, printer) + (f"^{{{exp}}}" if exp else "")
 
 
 class k(sp.Function):
@@ -64,26 +65,19 @@ LAW_FUNCTIONS = {"moment": _order(moment), "free_cumulant": _order(free_cumulant
 DERIVED = (Quantity, Mean, k, moment, free_cumulant, Var)
 
 
-def renamings(kernel: "Kernel | None") -> dict[str, str]:
-    """The kernel's parameters whose names a claim needs for something else."""
-    own = {symbol.name for symbol in kernel.free_symbols} if kernel else set()
-    renamed = {}
-    for name in sorted(own & _CLASHES):
-        renamed[name] = f"{name}_k"
-        while renamed[name] in own:
-            renamed[name] += "_k"
-    return renamed
+def names_in_claim(kernel: Kernel | None) -> dict[str, str]:
+    """What a claim calls each parameter of the kernel: gamma becomes gamma_k, and so on."""
+    return {} if kernel is None else {name: name for name in kernel.parameters} | renamings(kernel)
 
 
-def is_quantity(name: str, kernel: "Kernel") -> bool:
-    own = name in {symbol.name for symbol in kernel.free_symbols}
-    return name in COEFFICIENTS or (bool(_HERMITE.fullmatch(name)) and not own)
+def is_quantity(name: str, kernel: Kernel) -> bool:
+    return name in COEFFICIENTS or (
+        bool(_HERMITE.fullmatch(name)) and name not in kernel.parameters
+    )
 
 
 @cache
-def _general_law() -> Any:
-    from ..laws import kernel_law
-
+def _general_law() -> Law:
     return kernel_law()
 
 
@@ -94,18 +88,15 @@ class Derivation:
     Without a kernel, the law is that of any alpha, alpha_tilde and omega.
     """
 
-    def __init__(self, kernel: "Kernel | None", values: dict[str, sp.Expr]) -> None:
+    def __init__(self, kernel: Kernel | None, values: dict[str, sp.Expr]) -> None:
         self.values = values
-        self.renamed = renamings(kernel)
         self.conditions: list[sp.Basic] = []
-        self.given = kernel
         self.kernel = kernel and self._with_values(kernel)
         if self.kernel is not None:
             self.conditions.append(assume_positive(self.kernel.conditions))
 
-    def _with_values(self, kernel: "Kernel") -> "Kernel":
-        own = (symbol.name for symbol in kernel.free_symbols)
-        values = {name: self.values[self.renamed.get(name, name)] for name in own}
+    def _with_values(self, kernel: Kernel) -> Kernel:
+        values = {own: self.values[name] for own, name in names_in_claim(kernel).items()}
         changed = {name: v for name, v in values.items() if not (v.is_Symbol and v.name == name)}
         return kernel.subs(changed) if changed else kernel
 
@@ -113,6 +104,10 @@ class Derivation:
         """Put in the parameters as typed, and leave the quantities."""
         typed = (s for s in formula.free_symbols if s.is_real and s.name in self.values)
         return formula.xreplace({s: self.values[s.name] for s in typed})
+
+    def value_of(self, formula: sp.Expr) -> sp.Expr:
+        """A formula as typed, with its parameters and its quantities put in."""
+        return self.resolved(self.with_values(formula))
 
     def resolved(self, formula: sp.Basic, data: Data | None = None) -> sp.Basic:
         """Put in the quantities. `data` is that of the expectation that `formula` lies in."""
@@ -143,11 +138,14 @@ class Derivation:
     def of_law(self, general: sp.Expr) -> sp.Expr:
         """A formula of the general law, for this kernel."""
         names = {symbol.name for symbol in general.free_symbols - {m, z}}
+        self.conditions.append(self.values["gamma"] > 0)
+        if self.kernel is None:
+            self.conditions.append(self.values["omega"] >= 0)
         derived = names & set(COEFFICIENTS) if self.kernel is not None else set()
         values = {name: self.resolved(Quantity(name)) for name in derived}
         return substitute(general, values | {name: self.values[name] for name in names - derived})
 
-    def _kernel(self) -> "Kernel":
+    def _kernel(self) -> Kernel:
         assert self.kernel is not None, "without a kernel, the reader makes no quantities"
         return self.kernel
 
@@ -172,8 +170,6 @@ class Derivation:
         return formula.xreplace({z: argument, x: sp.re(argument), y: sp.im(argument)})
 
     def _mean(self, body: sp.Expr, data: Data) -> sp.Expr:
-        from ..gaussian import expect_with_conditions
-
         if data == "real":
             body = body.xreplace({z: x})
         body = self.resolved(body, data)

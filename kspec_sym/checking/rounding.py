@@ -44,6 +44,12 @@ def as_typed(formula: sp.Expr) -> sp.Expr:
     return formula.xreplace({rounded: rounded.value for rounded in formula.atoms(Rounded)})
 
 
+def as_shown(formula: sp.Expr) -> sp.Expr:
+    """With each decimal as a Float that prints its own digits."""
+    literals = {rounded: rounded.literal for rounded in formula.atoms(Rounded)}
+    return formula.xreplace({r: sp.Float(d, len(d.as_tuple().digits)) for r, d in literals.items()})
+
+
 def compare_rounded(sides: Sides) -> Finding:
     """Decide a claim whose claimed side holds `Rounded` decimals."""
     decimals = sorted(sides.claimed.atoms(Rounded), key=lambda rounded: rounded.dummy_index)

@@ -20,6 +20,7 @@ _UNDEFINED = acb(math.nan, math.nan)
 _SUBSTITUTION_STEPS = 300_000
 # A quadrature's error is an estimate, so a difference must exceed it by far.
 _MARGIN = 2**20
+_MOST_SHOWN = 120
 
 
 class Balls(NamedTuple):
@@ -61,15 +62,22 @@ class Sides:
     def estimated(self) -> bool:
         return is_estimated(self.gap)
 
+    @cached_property
+    def needs_quadrature(self) -> bool:
+        return is_estimated(self.claimed, self.derived)
+
     def admits(self, point: Point) -> bool:
         if self.upper is not None and not ball_at(self.upper, point, 64).imag > 0:
             return False
         return holds_at(self.domain, point)
 
     def at(self, point: Point, bits: int, given: Mapping[sp.Basic, acb] | None = None) -> Balls:
-        return Balls(
-            *(ball_at(f, point, bits, given) for f in (self.claimed, self.derived, self.gap))
+        # Quadrature that cancels in the gap isn't worth many digits.
+        side_bits = min(bits, 96) if self.needs_quadrature and not self.estimated else bits
+        claimed, derived = (
+            ball_at(s, point, side_bits, given) for s in (self.claimed, self.derived)
         )
+        return Balls(claimed, derived, ball_at(self.gap, point, bits, given))
 
     def are_apart(self, balls: Balls) -> bool:
         if not balls.are_finite() or balls.gap.contains(0):
@@ -77,23 +85,27 @@ class Sides:
         return not self.estimated or bool(abs(balls.gap) > balls.gap.rad() * _MARGIN)
 
     def witness(self, point: Point) -> Witness:
-        """The sides at a point where they differ, with enough digits to show it if that is cheap."""
-        for bits in (96, 400) if is_estimated(self.claimed, self.derived) else (128, 1024, 16384):
+        """The sides at a point where they differ, with the digits to show it if that is cheap."""
+        for bits in (96, 200) if self.needs_quadrature else (128, 1024, 16384):
             balls = self.at(point, bits)
             shared = shared_digits(balls)
             if not balls.claimed.overlaps(balls.derived) and shared < bits // 4 - 8:
                 break
         place = {name: _value_at(formula, point) for name, formula in self.shown.items()}
-        values = (_number(ball) for ball in (balls.claimed, balls.derived))
-        digits = min(max(15, shared + 5), bits // 4)
-        return Witness(place, *values, digits, self.estimated, self.labels)
+        claimed, derived = _number(balls.claimed), _number(balls.derived)
+        shows = not balls.claimed.overlaps(balls.derived)
+        digits = min(max(15, shared + 5), bits // 4) if shows and shared < _MOST_SHOWN else 15
+        gap = _number(balls.gap) if not balls.gap.contains(0) else None
+        return Witness(place, claimed, derived, gap, digits, self.estimated, self.labels)
 
 
 def shared_digits(balls: Balls) -> int:
-    """How many leading digits the sides have in common, by their relative difference."""
+    """How many digits of the derived side lie above the first digit of the gap."""
     with ball_precision(64):
-        ratio = (abs(balls.derived) / abs(balls.gap).mid()).mid().log_base(10)
-        return max(0, math.floor(min(float(ratio), 10**9))) if ratio.is_finite() else 0
+        derived, gap = (abs(ball.mid()).log_base(10).mid() for ball in (balls.derived, balls.gap))
+        if not (derived.is_finite() and gap.is_finite()):
+            return 0
+        return max(0, int((derived.floor() - gap.floor()).mid().floor().unique_fmpz()))
 
 
 def _number(ball: acb) -> object:

@@ -1,19 +1,22 @@
 """What a check finds, and how it is shown."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import mpmath
 import sympy as sp
 
-from ..notation import escape_latex, to_latex, to_text
+from ..notation import escape_latex, symbol, to_latex, to_text
 from .documents import Math, Report
 
 Status = Literal["proved", "agrees", "undecided", "refuted"]
 # From the best to the worst, which is how the parts of a claim combine.
 STATUSES: tuple[Status, ...] = ("proved", "agrees", "undecided", "refuted")
+
+# A sentence in pieces, so that a report can typeset the formulas in it.
+Remark = tuple[str | sp.Basic, ...]
 
 _FORMAT = 1
 _SIGNS = {"=": "=", "≈": r"\approx"}
@@ -23,12 +26,13 @@ _SIGNS = {"=": "=", "≈": r"\approx"}
 class Witness:
     """Exact values at which the two sides differ, and the sides there as mpmath numbers.
 
-    `digits` is enough to show the difference. `estimated` means that a side rests on quadrature.
+    `digits` of them are shown. `estimated` means that a side rests on quadrature.
     """
 
     point: dict[str, sp.Expr]
     claimed: Any
     derived: Any
+    difference: Any
     digits: int
     estimated: bool
     labels: tuple[str, str] = ("claimed", "derived")
@@ -37,21 +41,41 @@ class Witness:
         first, second = (_decimal(value, self.digits) for value in (self.claimed, self.derived))
         return first, second
 
-    def comparison(self) -> str:
-        estimated = " (estimated)" if self.estimated else ""
+    def remark(self) -> Remark:
+        place = (sp.Eq(symbol(name), value, evaluate=False) for name, value in self.point.items())
         pairs = zip(self.labels, self.values(), strict=True)
-        return ", ".join(f"{label} {value}" for label, value in pairs) + estimated
+        parts = [f"{label} {value}" for label, value in pairs]
+        if self.difference is not None and (self.digits > 20 or len(set(self.values())) == 1):
+            parts.append(f"difference {_decimal(self.difference, 3)}")
+        comparison = ", ".join(parts) + (" (estimated)" if self.estimated else "")
+        return ("at ", *_listed(place), f": {comparison}") if self.point else (comparison,)
 
     def __repr__(self) -> str:
-        place = ", ".join(f"{name} = {to_text(value)}" for name, value in self.point.items())
-        return f"at {place}: {self.comparison()}" if place else self.comparison()
+        return _as_text(self.remark())
+
+    def _repr_latex_(self) -> str:
+        parts = (
+            rf"\text{{{escape_latex(part)}}}" if isinstance(part, str) else to_latex(part)
+            for part in self.remark()
+        )
+        return f"${''.join(parts)}$"
+
+
+def _listed(formulas: Iterable[sp.Basic]) -> Remark:
+    return tuple(part for formula in formulas for part in (", ", formula))[1:]
+
+
+def _as_text(remark: Remark) -> str:
+    return "".join(part if isinstance(part, str) else to_text(part) for part in remark)
 
 
 def _decimal(value: Any, digits: int) -> str:
     real, imaginary = (mpmath.nstr(part, digits) for part in (value.real, value.imag))
     if value.imag == 0:
         return str(real)
-    return f"{real} {'-' if value.imag < 0 else '+'} {imaginary.lstrip('-')}*I"
+    if value.real == 0:
+        return f"{imaginary}i"
+    return f"{real} {'-' if value.imag < 0 else '+'} {imaginary.lstrip('-')}i"
 
 
 @dataclass(frozen=True)
@@ -66,7 +90,7 @@ class Verdict:
     reason: str
     witness: Witness | None = None
     correct: sp.Basic | None = None
-    hint: str | None = None
+    slip: Remark = ()
     sides: tuple[sp.Expr, ...] = ()
     relations: tuple[str, ...] = ()
     domain: sp.Basic = sp.true
@@ -81,6 +105,11 @@ class Verdict:
     def named(self, name: str) -> "Verdict":
         """The same verdict, under the name that a report gives it."""
         return replace(self, name=name)
+
+    @property
+    def hint(self) -> str | None:
+        """The simple slip that would explain a refutation, if one was found."""
+        return _as_text(self.slip) or None
 
     @property
     def claim(self) -> str:
@@ -129,20 +158,25 @@ class Verdict:
         if self.kernel is not None:
             setting = ["For the kernel ", self.kernel, f" and {self.data} data"]
         if self.domain != sp.true:
-            setting += [", where " if setting else "Where ", self.domain]
-        name = self.name and f"{self.name.rstrip('.')}."
-        report.paragraph(*setting, ":" if setting else "", lead=name)
-        report.formula(Math(self.claim_latex()))
-        report.paragraph(" ".join(self._explanation()), lead=f"{self.status.title()}.")
+            conditions = sorted(sp.And.make_args(self.domain), key=to_text)
+            setting += [", where " if setting else "Where ", *_listed(conditions)]
+        if setting or self.name:
+            name = self.name and f"{self.name.rstrip('.')}."
+            report.paragraph(*setting, ":" if setting else "", lead=name)
+        # A bare correct formula is the other side, which needn't be shown twice.
+        alone = isinstance(self.correct, sp.Expr)
+        report.formula(self.sides[0] if alone else Math(self.claim_latex()))
+        report.paragraph(*self._explanation(), lead=f"{self.status.title()}.")
         if self.correct is not None:
             report.paragraph("The correct formula is")
             report.formula(self.correct)
         return report
 
-    def _explanation(self) -> Iterator[str]:
-        remarks = [repr(self.witness) if self.witness else self.reason, self.hint, *self.notes]
-        for remark in filter(None, remarks):
-            yield f"{remark[0].upper()}{remark[1:].rstrip('.')}."
+    def _explanation(self) -> Iterator[Remark]:
+        opening = self.witness.remark() if self.witness else (self.reason,)
+        remarks = [opening, self.slip, *((note.rstrip("."),) for note in self.notes)]
+        for index, (first, *rest) in enumerate(filter(None, remarks)):
+            yield " " * bool(index), str(first)[:1].upper() + str(first)[1:], *rest, "."
 
     def __repr__(self) -> str:
         lines = (f"  {label + ':':<9}{text}" for label, text in self.details())

@@ -13,8 +13,8 @@ from .options import (
     Latex,
     Output,
     Settings,
-    one_format,
     option,
+    output_format,
     read_settings,
 )
 from .output import columns, emit, emit_json, progress
@@ -46,7 +46,7 @@ def command(
     """
     from ..checking import Verdicts, check_claims, verify
 
-    one_format(json=as_json, latex=latex, markdown=markdown)
+    chosen = output_format(output, json=as_json, latex=latex, markdown=markdown)
     if _names_a_file(claim):
         if kernel or data or assume or settings:
             raise InputError("each claim in a file has its own kernel, data and assume")
@@ -62,12 +62,11 @@ def command(
     else:
         verdict = verify(claim, kernel=kernel, data=data, assume=[assume, read_settings(settings)])
         verdicts = Verdicts([verdict.named("Claim 1")])
-    ending = output.suffix.lower() if output and not (as_json or latex or markdown) else ""
-    if as_json or ending == ".json":
+    if chosen == "json":
         emit_json(verdicts.as_json(), output)
-    elif latex or ending == ".tex":
+    elif chosen == "latex":
         emit(verdicts.report().latex(), output)
-    elif markdown or ending == ".md":
+    elif chosen == "markdown":
         emit(verdicts.report().markdown(), output)
     else:
         emit(_table(verdicts) if _names_a_file(claim) else repr(verdicts[0]), output)

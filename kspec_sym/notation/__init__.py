@@ -11,6 +11,7 @@ from .names import canonical_name
 from .numbers import exact, exact_real, read_values
 from .printing import to_latex, to_text
 from .reader import Scope, Statement, parse, read_statement
+from .sizes import digits_of
 from .symbols import VARIABLES, Data, assume_positive, m, parameter, substitute, symbol, x, y, z
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "Statement",
     "assume_positive",
     "canonical_name",
+    "digits_of",
     "escape_latex",
     "escape_markdown",
     "exact",

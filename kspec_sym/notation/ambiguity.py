@@ -9,8 +9,10 @@ from .source import Source
 from .syntax import Node, parts, signs, span
 
 _NEVER_FUNCTIONS = frozenset({"x", "y", "z", "i", "I", "e", "pi"})
-_OFTEN_FUNCTIONS = frozenset("f g h k u H delta theta Theta sigma phi varphi psi".split())
-_TAKE_A_MONOMIAL = frozenset("sin cos tan cot sinh cosh tanh log".split())
+_OFTEN_FUNCTIONS = frozenset(
+    ["f", "g", "h", "k", "u", "H", "delta", "theta", "Theta", "sigma", "phi", "varphi", "psi"]
+)
+_TAKE_A_MONOMIAL = frozenset(["sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "log"])
 
 
 def _word(node: Node) -> str:

@@ -60,7 +60,8 @@ def _printer_class() -> type:
             name = type(part).__name__
             if isinstance(part, sp.Symbol):
                 return self.slots[part.name]
-            if hasattr(part, "enclosure") or isinstance(part, sp.CRootOf | sp.NumberSymbol):
+            is_node = hasattr(part, "enclosure") and part.is_number
+            if is_node or isinstance(part, sp.CRootOf | sp.NumberSymbol):
                 return self._constant(part)
             if isinstance(part, sp.Rational) and max(abs(part.p), part.q) > 2**53:
                 return self._constant(part)
@@ -72,8 +73,6 @@ def _printer_class() -> type:
             return f"{self._module_format(function)}({', '.join(map(self._print, arguments))})"
 
         def _constant(self, number: sp.Expr) -> str:
-            if not number.is_number:
-                raise InputError("an expectation with no closed form needs its parameters' values")
             value = complex(number)
             return f"complex('{value!r}')" if value.imag else f"float('{value.real!r}')"
 

@@ -40,7 +40,8 @@ def within_effort(steps: int, work: Callable[[], T], otherwise: T) -> T:
 class _Budget:
     def __init__(self, steps: int, outer: object) -> None:
         self.outer = outer if isinstance(outer, _Budget) else None
-        self.steps = self.left = min(steps, self.outer.left) if self.outer else steps
+        self.steps: int = min(steps, self.outer.left) if self.outer else steps
+        self.left: int = self.steps
         self.deadline = time.thread_time() + 0.3 + self.steps * _SECONDS_PER_STEP
 
     def count(self, frame: FrameType, event: str, argument: Any) -> Any:

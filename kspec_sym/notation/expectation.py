@@ -75,6 +75,11 @@ class Expectation(sp.Expr):
     def _eval_is_real(self) -> bool | None:
         return self.args[0].is_extended_real or None
 
+    def _pythoncode(self, printer: Any) -> str:
+        return _hook("expectation_code")(self, printer)
+
+    _numpycode = _mpmathcode = _lambdacode = _pythoncode
+
     def _sympystr(self, printer: Any) -> str:
         return f"E[{printer._print(self.args[0])}]"
 

@@ -126,14 +126,34 @@ _FUNCTIONS: dict[str, Function] = {
     "crootof": Function(_polynomial_root, 2, 2),
 }
 _SYNONYMS = {
-    **{f"arc{name[1:]}": name for name in "asin acos atan acot asinh acosh atanh atan2".split()},
+    **{
+        f"arc{name[1:]}": name
+        for name in ["asin", "acos", "atan", "acot", "asinh", "acosh", "atanh", "atan2"]
+    },
     **{f"ar{name[1:]}": name for name in ("asinh", "acosh", "atanh")},
     **{"ln": "log", "sgn": "sign", "conj": "conjugate", "real": "re", "imag": "im"},
     **{"ceil": "ceiling", "maximum": "max", "minimum": "min", "angle": "arg"},
     **ALIASES,
 }
 # These are also the names of parameters, so they are functions only before a bracket.
-_BEFORE_BRACKET = frozenset("step phase root angle clip eq ne lt le gt ge mod pow rbf".split())
+_BEFORE_BRACKET = frozenset(
+    [
+        "step",
+        "phase",
+        "root",
+        "angle",
+        "clip",
+        "eq",
+        "ne",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "mod",
+        "pow",
+        "rbf",
+    ]
+)
 _EXACT_CASE = {"Gamma": "gamma", "Phi": "normal_cdf"} | {
     name: name.lower() for name in ("Ei", "Si", "Ci", "Shi", "Chi")
 }

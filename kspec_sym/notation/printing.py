@@ -7,9 +7,11 @@ from typing import Any
 import sympy as sp
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
 from .escaping import escape_latex
+from .expectation import Expectation
 from .functions import function_name
 from .names import ACCENTS, LETTER_COMMANDS
 from .reader import parse
@@ -26,7 +28,7 @@ def to_text(formula: Any) -> str:
     >>> to_text(sp.Eq(sp.Symbol("omega"), sp.gamma(sp.Rational(3, 4)) * sp.expint(1, 2)))
     'omega = E1(2)*Gamma(3/4)'
     """
-    return _TextPrinter().doprint(_as_sympy(formula))
+    return _TextPrinter.show(formula)
 
 
 def to_latex(formula: Any) -> str:
@@ -35,13 +37,7 @@ def to_latex(formula: Any) -> str:
     >>> print(to_latex("alpha_tilde^2 + sign(x)"))
     \tilde{\alpha}^{2} + \operatorname{sign}{\left(x \right)}
     """
-    return _LatexPrinter().doprint(_as_sympy(formula))
-
-
-def _as_sympy(formula: Any) -> Any:
-    if isinstance(formula, str):
-        return parse(formula)
-    return formula.as_expr() if isinstance(formula, sp.Poly) else formula
+    return _LatexPrinter.show(formula)
 
 
 def _digits(whole: int) -> str:
@@ -49,7 +45,33 @@ def _digits(whole: int) -> str:
     return format(Decimal(whole), "f")
 
 
-class _TextPrinter(StrPrinter):
+def _subscript(index: str) -> str:
+    if index in LETTER_COMMANDS:
+        return f"\\{index}"
+    is_word = len(index) > 2 and index[0].isalpha() and "," not in index
+    return rf"\mathrm{{{escape_latex(index)}}}" if is_word else escape_latex(index)
+
+
+class _Shared(Printer):
+    """SymPy orders terms by value, and printing an expectation must not start a quadrature."""
+
+    @classmethod
+    def show(cls, formula: Any) -> str:
+        formula = parse(formula) if isinstance(formula, str) else formula
+        formula = formula.as_expr() if isinstance(formula, sp.Poly) else formula
+        has_nodes = isinstance(formula, sp.Basic) and formula.has(Expectation)
+        return str(cls({"order": "none" if has_nodes else None}).doprint(formula))
+
+    def _as_ordered_terms(self, total: sp.Add, order: str | None = None) -> list[sp.Expr]:
+        if not total.has(Expectation):
+            return list(total.as_ordered_terms())
+        return sorted(total.args, key=lambda term: bool(term.as_coeff_Mul()[0] < 0))
+
+    def _print_ITE(self, condition: sp.Basic) -> str:
+        return self._print(condition.to_nnf(simplify=False))
+
+
+class _TextPrinter(_Shared, StrPrinter):
     def _print_Rational(self, number: sp.Rational) -> str:
         return _digits(number.p) + (f"/{_digits(number.q)}" if number.q > 1 else "")
 
@@ -84,11 +106,8 @@ class _TextPrinter(StrPrinter):
     def _print_Not(self, condition: sp.Basic) -> str:
         return f"not ({self._print(condition.args[0])})"
 
-    def _print_ITE(self, condition: sp.Basic) -> str:
-        return self._print(condition.to_nnf(simplify=False))
 
-
-class _LatexPrinter(LatexPrinter):
+class _LatexPrinter(_Shared, LatexPrinter):
     def _print(self, part: Any, **options: Any) -> str:
         if isinstance(part, sp.NumberSymbol):  # these would print themselves, EulerGamma as γ
             return self._print_NumberSymbol(part)
@@ -108,13 +127,7 @@ class _LatexPrinter(LatexPrinter):
             index = "_".join(filter(None, [match["accent"], index]))
         elif match["accent"]:
             stem = rf"\{match['accent']}{{{stem}}}"
-        if not index:
-            return stem
-        if index in LETTER_COMMANDS:
-            return rf"{stem}_{{\{index}}}"
-        if len(index) > 2 and index[0].isalpha() and "," not in index:
-            index = rf"\mathrm{{{index}}}"
-        return f"{stem}_{{{escape_latex(index) if '{' not in index else index.replace('_', chr(92) + '_')}}}"
+        return f"{stem}_{{{_subscript(index)}}}" if index else stem
 
     _print_Dummy = _print_Symbol
 
@@ -180,6 +193,3 @@ class _LatexPrinter(LatexPrinter):
     def _print_hyper(self, call: sp.hyper, exp: str | None = None) -> str:
         groups = filter(None, map(self._listed, (call.ap, call.bq, [call.argument])))
         return self._call(f"{{}}_{{{len(call.ap)}}}F_{{{len(call.bq)}}}", "; ".join(groups), exp)
-
-    def _print_ITE(self, condition: sp.Basic) -> str:
-        return self._print(condition.to_nnf(simplify=False))

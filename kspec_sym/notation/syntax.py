@@ -32,7 +32,7 @@ def read_tree(tokens: list[Token], source: Source) -> Node:
     if not tokens:
         raise source.error(len(source.text), "there is no formula")
     try:
-        return _parser().parse(tokens)  # type: ignore[arg-type]
+        return _parser().parse(tokens)
     except UnexpectedToken as error:
         if error.token.type == "$END":
             raise source.error(len(source.text.rstrip()), "the formula stops short") from None

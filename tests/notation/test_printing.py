@@ -20,7 +20,7 @@ from kspec_sym.notation import (
 )
 from kspec_sym.precision import enclose
 
-a, t, lam, gamma = map(parameter, "a t lambda gamma".split())
+a, t, lam, gamma = map(parameter, ["a", "t", "lambda", "gamma"])
 NAMES = (
     "lambda gamma gamma_k alpha_tilde lam c_0 a_{1,0} sigma f H K_0 E_1 Gamma xi zeta theta_1 "
     "mean_k x_1 c0 step sig tau_lambda lam_hat kappa_2_k"
@@ -69,7 +69,9 @@ def random_formula(rng, depth):
         names = [parameter(name) for name in rng.sample(NAMES.split(), 3)]
         return rng.choice([x, y, sp.pi, sp.E, sp.Rational(rng.randint(1, 30), 6), *names])
     first, second = (random_formula(rng, rng.randrange(depth)) for _ in range(2))
-    function = getattr(sp, rng.choice("Abs sign erfc atan tanh sin floor Heaviside".split()))
+    function = getattr(
+        sp, rng.choice(["Abs", "sign", "erfc", "atan", "tanh", "sin", "floor", "Heaviside"])
+    )
     return rng.choice(
         [
             lambda: first + second,

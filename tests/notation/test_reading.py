@@ -8,7 +8,9 @@ from sympy import Abs, I, Rational, exp, pi, sqrt
 from kspec_sym.errors import InputError, ParseError
 from kspec_sym.notation import CATALOGUE, Expectation, m, parameter, parse, read_kernel, x, y, z
 
-a, b, t, lam, gamma, omega, alpha = map(parameter, "a b t lambda gamma omega alpha".split())
+a, b, t, lam, gamma, omega, alpha = map(
+    parameter, ["a", "b", "t", "lambda", "gamma", "omega", "alpha"]
+)
 alpha_tilde = parameter("alpha_tilde")
 RAMP = sp.Piecewise((x, x > 0), (0, True))
 

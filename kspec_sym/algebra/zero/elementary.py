@@ -171,7 +171,7 @@ def _integer_relation(balls: list[acb]) -> list[int] | None:
     ]
     for row in fmpz_mat(rows).lll().tolist():
         multiples = [int(entry) for entry in row[:-2]]
-        total = sum(n * ball for n, ball in zip(multiples, balls, strict=True))
+        total = sum((n * ball for n, ball in zip(multiples, balls, strict=True)), acb(0))
         small = max(map(abs, multiples)) <= _LARGEST_MULTIPLE
         if multiples[0] and small and total.contains(0) and abs(total) < 1:
             return multiples

@@ -7,12 +7,14 @@ import sympy as sp
 from ...errors import KspecError
 from ...notation import Expectation, within_effort, x, y, z
 from ...precision import ball_precision, enclose
+from .branches import branches
 from .cells import cells
 from .tower import GiveUp
 from .translation import Translation, sample_point
 
 _STEPS = 2_500_000
 _BITS = 512
+_MOST_SWITCHES = 5
 _NOT_HOLOMORPHIC = (sp.re, sp.im, sp.Abs, sp.arg, sp.conjugate)
 
 
@@ -40,7 +42,11 @@ def _prove(formula: sp.Expr) -> bool:
             return False
         if formula.has(*_NOT_HOLOMORPHIC):
             formula = _in_real_symbols(formula)
-        return _in_tower(formula) or _on_every_cell(formula)
+        return (
+            _in_tower(formula)
+            or _on_every_branch(formula, _MOST_SWITCHES)
+            or _on_every_cell(formula)
+        )
     except (KspecError, TypeError, ValueError):  # SymPy's refusals of a value that isn't real
         return False
 
@@ -65,6 +71,14 @@ def _in_tower(formula: sp.Expr) -> bool:
             return translation.tower.vanishes(translation.value(formula))
         except GiveUp:
             return False
+
+
+def _on_every_branch(formula: sp.Expr, switches: int) -> bool:
+    parts = branches(formula) if switches else []
+    return bool(parts) and all(
+        not _differs_at_sample(part) and (_in_tower(part) or _on_every_branch(part, switches - 1))
+        for part in parts
+    )
 
 
 def _on_every_cell(formula: sp.Expr) -> bool:

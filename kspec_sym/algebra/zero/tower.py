@@ -110,7 +110,7 @@ class Tower:
         return self.lift(self.ring.gen(self.next + 1))
 
     def adjoin_root(self, of: Ratio, degree: int, ball: acb, range: Range, analytic: bool) -> Ratio:
-        """The root of `of` that `ball` holds. Its generator is scaled to keep the relation monic."""
+        """The root of `of` that `ball` holds. Its generator is scaled, for a monic relation."""
         scale = self.lift(of.below)
         relation = self.ring.gen(self.next) ** degree - (of * scale**degree).above
         if not of.below.is_constant() and self.sign(of.below) != 1:

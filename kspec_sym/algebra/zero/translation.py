@@ -19,7 +19,21 @@ from .tower import Generator, GiveUp, Range, Ratio
 _ODD = frozenset({"erf", "erfinv", "sign", "Si", "Shi", "asin", "atan"})
 _ANALYTIC_ON_POSITIVES = frozenset({"gamma", "expint", "uppergamma", "besseli", "besselk"})
 _OWN_RULES = frozenset(
-    "Pow exp log atan asin atan2 arg Abs sign Heaviside Max Min Piecewise".split()
+    [
+        "Pow",
+        "exp",
+        "log",
+        "atan",
+        "asin",
+        "atan2",
+        "arg",
+        "Abs",
+        "sign",
+        "Heaviside",
+        "Max",
+        "Min",
+        "Piecewise",
+    ]
 )
 _MOST_GENERATORS = 200
 

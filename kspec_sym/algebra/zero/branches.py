@@ -1,0 +1,48 @@
+"""A formula on each side of one switch, without asking where those sides lie.
+
+This proves |sin x| = sign(sin x) sin x, whose breakpoints are too many to list.
+"""
+
+import sympy as sp
+
+from .cells import is_real_valued
+
+_SWITCHES = (sp.Abs, sp.sign, sp.Heaviside, sp.Max, sp.Min, sp.Rel)
+
+
+def branches(formula: sp.Expr) -> list[sp.Expr]:
+    """What `formula` is where an innermost switch's argument is positive, negative and zero."""
+    switches = [s for s in formula.atoms(*_SWITCHES) if s.free_symbols and _is_simple(s)]
+    if not switches:
+        return []
+    chosen = _argument(min(switches, key=sp.default_sort_key))
+    alike = {
+        switch: orientation
+        for switch in switches
+        for orientation in (1, -1)
+        if sp.expand_mul(_argument(switch) - orientation * chosen) == 0
+    }
+    sides = [
+        formula.xreplace({s: _branch(s, side * orientation) for s, orientation in alike.items()})
+        for side in (1, -1, 0)
+    ]
+    is_continuous = all(isinstance(switch, sp.Abs | sp.Max | sp.Min) for switch in alike)
+    return sides[:2] if is_continuous else [*sides[:2], sides[2].xreplace({chosen: sp.S.Zero})]
+
+
+def _is_simple(switch: sp.Basic) -> bool:
+    return all(is_real_valued(part) and not part.has(*_SWITCHES) for part in switch.args)
+
+
+def _argument(switch: sp.Basic) -> sp.Expr:
+    is_unary = isinstance(switch, sp.Abs | sp.sign | sp.Heaviside)
+    return switch.args[0] if is_unary else switch.args[0] - switch.args[1]
+
+
+def _branch(switch: sp.Basic, side: int) -> sp.Basic:
+    if isinstance(switch, sp.Max | sp.Min):
+        first, second, *others = switch.args
+        return switch.func(first if (side > 0) == isinstance(switch, sp.Max) else second, *others)
+    if isinstance(switch, sp.Abs):
+        return side * switch.args[0]
+    return switch.func(side, 0) if switch.is_Relational else switch.func(side, *switch.args[1:])
