@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from .. import __version__
-from . import derive
+from . import check, derive, reference, simulate
 from .output import emit
 
 app = typer.Typer(
@@ -63,5 +63,5 @@ def _options(
     """
 
 
-for _module in (derive,):
+for _module in (derive, simulate, reference, check):
     app.command(_module.__name__.rpartition(".")[2], cls=_FormulaCommand)(_module.command)

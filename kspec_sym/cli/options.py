@@ -1,7 +1,7 @@
 """Options that several commands share, and their passage into library objects."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ..kernels import Kernel
 
 JOBS = Limit("the number of jobs", 256)
+_SUFFIXES = {".json": "json", ".tex": "latex", ".md": "markdown"}
 
 
 def _writable(path: Path | None) -> Path | None:
@@ -84,9 +85,18 @@ def read_kernel(text: str, data: Any, settings: list[str] | None) -> "Kernel":
     """The kernel that KERNEL, `--data` and `--set` describe."""
     from ..kernels import Kernel
 
-    values = read_settings(settings)
     kernel = Kernel(text, data=data)
-    return kernel.subs(values) if values else kernel
+    values = read_settings(settings)
+    if "gamma" in values and "gamma" not in kernel.parameters:
+        raise InputError("--set is for the kernel's parameters; give the ratio n/p with --gamma")
+    return kernel.subs(values)
+
+
+def require_values(purpose: str, names: Iterable[str], gamma: str | None = "") -> None:
+    """Refuse a kernel's parameters that still lack values, and a `gamma` of None, with the fix."""
+    fixes = [*(f"--set {name}=VALUE" for name in names), *["--gamma VALUE"] * (gamma is None)]
+    if fixes:
+        raise InputError(f"{purpose} needs numbers: add {' '.join(fixes)}")
 
 
 def one_format(**wanted: bool) -> None:
@@ -94,6 +104,13 @@ def one_format(**wanted: bool) -> None:
     chosen = [f"--{name}" for name, given in wanted.items() if given]
     if len(chosen) > 1:
         raise InputError(f"choose one of {' and '.join(chosen)}")
+
+
+def output_format(output: Path | None, **wanted: bool) -> str | None:
+    """Of the `wanted` flags, the one that is set, or else the one that the file's name implies."""
+    one_format(**wanted)
+    implied = _SUFFIXES.get(output.suffix.lower()) if output else None
+    return next((name for name, given in wanted.items() if given), implied)
 
 
 @contextmanager

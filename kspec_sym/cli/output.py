@@ -30,9 +30,13 @@ def emit(text: str, path: Path | None = None) -> None:
             raise InputError(f"can't write the output: {error.strerror}") from error
 
 
+def json_text(value: Any) -> str:
+    """Strict JSON in ASCII, which any console can show."""
+    return json.dumps(value, indent=2, allow_nan=False)
+
+
 def emit_json(value: Any, path: Path | None = None) -> None:
-    """Like `emit`, as strict JSON in ASCII, which any console can show."""
-    emit(json.dumps(value, indent=2, allow_nan=False), path)
+    emit(json_text(value), path)
 
 
 def columns(rows: Iterable[Sequence[str]], indent: int = 0) -> str:

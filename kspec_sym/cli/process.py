@@ -1,5 +1,6 @@
 """The command as a process: its streams, signals and exit status."""
 
+import atexit
 import gc
 import io
 import os
@@ -39,14 +40,19 @@ def _refuse(message: str) -> int:
     return BAD_INPUT
 
 
-def main() -> NoReturn:
-    """Run the command line of this process, and end it."""
+def _prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Most objects come from importing SymPy and live to the end, so scanning them is time lost.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
+def main() -> NoReturn:
+    """Run the command line of this process, and end it."""
+    _prepare()
     try:
         status = run()
     except Exception:
@@ -57,5 +63,4 @@ def main() -> NoReturn:
         print("kspec: interrupted", file=sys.stderr, flush=True)
         # An ordinary exit would wait for the threads that are still inside LAPACK.
         os._exit(status)
-    gc.freeze()
     sys.exit(status)

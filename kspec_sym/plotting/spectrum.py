@@ -61,7 +61,7 @@ def draw_spectrum(
     if title:
         ax.set_title(title, parse_math=False, fontsize="medium", wrap=True)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(frameon=False, loc="upper right", fontsize="small", ncols=2)
+    ax.legend(edgecolor="none", loc="upper right", fontsize="small", ncols=2)
     return ax
 
 
@@ -166,13 +166,12 @@ def _name_far_points(
             continue
         ax.text(
             0.5 + 0.49 * direction,
-            0.6,
+            0.68,
             "\n".join([f"← {heading}" if side == "left" else f"{heading} →", *lines]),
             transform=ax.transAxes,
             horizontalalignment=side,
             color=MARK_COLOUR,
             fontsize="small",
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.8},
         )
 
 

@@ -1,0 +1,79 @@
+"""How fast simulated spectra approach their limit as the matrix grows."""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..kernels import Kernel
+from ..laws import Law
+from ..plotting import draw_convergence
+from .comparison import Comparison
+from .runs import SIZE, simulate
+from .trials import Progress, generator
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """For each of the ascending `sizes`, the mean distances of one matrix from the law."""
+
+    sizes: list[int]
+    ks_distances: list[float]
+    levy_distances: list[float]
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw both distances against n, and return the axes."""
+        distances = {"Kolmogorov–Smirnov": self.ks_distances, "Lévy": self.levy_distances}
+        return draw_convergence(self.sizes, distances, ax)
+
+    def _repr_latex_(self) -> str:
+        rows = zip(self.sizes, self.ks_distances, self.levy_distances, strict=True)
+        body = r" \\ ".join(f"{n} & {ks:.5f} & {levy:.5f}" for n, ks, levy in rows)
+        heading = r"n & d_{\mathrm{KS}} & d_{\mathrm{L}} \\ \hline"
+        return rf"$\begin{{array}}{{rrr}} {heading} {body} \end{{array}}$"
+
+
+def convergence(
+    source: Kernel | Law,
+    sizes: Iterable[int] = (100, 200, 400, 800),
+    *,
+    gamma: Any = None,
+    trials: int = 3,
+    centre: bool = False,
+    rng: Any = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Convergence:
+    """Simulate a law, or a kernel at the ratio `gamma`, at each of `sizes`.
+
+    The other arguments are those of `simulate`. `progress` hears of each finished size.
+
+    >>> import kspec_sym as ks
+    >>> small, large = ks.convergence(ks.semicircle(), [20, 200], rng=0).ks_distances
+    >>> large < small / 4
+    True
+    """
+    if isinstance(source, Kernel) == (gamma is None):
+        raise InputError("convergence takes a Kernel with gamma, or a Law without it")
+    law = source.law(gamma=gamma) if isinstance(source, Kernel) else source
+    ns = sorted({SIZE.read(n, least=1) for n in sizes}) if isinstance(sizes, Iterable) else []
+    if not ns:
+        raise InputError(f"sizes must list matrix sizes, such as [100, 200, 400]; got {sizes!r}")
+    rng = generator(rng)
+    ks_means: list[float] = []
+    levy_means: list[float] = []
+    # The largest goes first, so that one too large for memory is refused before any work.
+    for n in reversed(ns):
+        run = simulate(law, n, trials=trials, centre=centre, rng=rng, executor=executor)
+        singles = [Comparison(row[None], law) for row in run.eigenvalues]
+        ks_means.insert(0, float(np.mean([single.ks_distance for single in singles])))
+        levy_means.insert(0, float(np.mean([single.levy_distance for single in singles])))
+        if progress:
+            progress(len(ks_means), len(ns))
+    return Convergence(ns, ks_means, levy_means)

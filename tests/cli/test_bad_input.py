@@ -1,0 +1,90 @@
+"""Bad input gets one message and exit status 2, and harms no file."""
+
+import shlex
+
+import pytest
+
+from kspec_sym.cli import main
+
+REFUSALS = {
+    "derive 'I*x' --data complex": "Hermitian part",
+    "derive x --gamma 0": "gamma",
+    "derive x --gamma -1": "gamma",
+    "derive 'rleu(x)'": "relu",
+    "derive '1/2x'": "1/(2x) or (1/2)*x",
+    "derive 1/x": "square integrable",
+    "derive ''": "no formula",
+    "derive x --data quaternion": "real",
+    "derive x --digits 0": "digits",
+    "derive x --hermite -1": "order",
+    "derive x --json --latex": "choose one",
+    "derive 'a*x' --set a": "NAME=VALUE",
+    "derive 'a*x' --set b=1": "no parameter is named b",
+    "derive 'a*x' --set a=1 --set a=2": "two values",
+    "derive x --set gamma=2": "--gamma",
+    "derive 'a*x' --plot a.png": "--set a=VALUE --gamma VALUE",
+    "derive x --gamma 2 --plot a.docx": ".png",
+    "derive x --gamma 2 --plot a.png --seed -1": "seed",
+    "derive x --gamma 2 --plot nowhere/a.png": "no folder",
+    "simulate x": "--p",
+    "simulate x --gamma 0": "positive",
+    "simulate x --n 10 --p 10 --gamma 2": "ratio",
+    "simulate 'a*x' --p 10": "--set a=VALUE",
+    "simulate x --n 3000000 --p 10": "memory",
+    "simulate x --p 10 --jobs 0": "jobs",
+    "reference x": "--gamma",
+    "reference x --gamma 2 --at one": "must be a number",
+    "reference x --gamma 2 --format xml": "json, csv",
+    "check 'omega = ' --kernel x": "column",
+    "cluster missing.toml": "missing.toml",
+}
+
+
+@pytest.mark.parametrize("line", REFUSALS)
+def test_a_refusal(line, kspec, tmp_path):
+    kept = tmp_path / "kept.json"
+    kept.write_text("earlier work")
+    done = kspec(*shlex.split(line), *([] if line.startswith("cluster") else ["-o", kept.name]))
+    assert (done.status, done.out) == (2, "")
+    assert done.err.startswith("kspec: ") and REFUSALS[line] in done.err
+    assert list(tmp_path.iterdir()) == [kept]
+    assert kept.read_text() == "earlier work"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("derive x --gama 2", "--gamma"), ("derive x --gamma", "needs a value"), ("derive", "KERNEL")],
+)
+def test_a_mistyped_option(line, cause, kspec):
+    done = kspec(*line.split())
+    assert done.status == 2 and cause in done.err
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+@pytest.mark.parametrize(
+    ("writer", "line"),
+    [
+        ("pathlib.Path.write_text", "reference x --gamma 2 --at 0 -o kept.csv"),
+        ("matplotlib.figure.Figure.savefig", "simulate x --n 20 --p 20 --plot kept.png"),
+    ],
+)
+def test_a_write_that_stops_halfway(writer, line, failure, kspec, tmp_path, monkeypatch):
+    def write_half(*arguments, **options):
+        next(path for path in arguments if hasattr(path, "write_bytes")).write_bytes(b"half")
+        raise failure
+
+    kept = tmp_path / line.split()[-1]
+    kept.write_bytes(b"earlier work")
+    monkeypatch.setattr(writer, write_half)
+    assert kspec(*line.split()).status == (2 if isinstance(failure, OSError) else 130)
+    assert list(tmp_path.iterdir()) == [kept]
+    assert kept.read_bytes() == b"earlier work"
+
+
+def test_a_fault_of_ours_is_not_taken_for_a_refuted_claim(monkeypatch, capsys):
+    monkeypatch.setattr("kspec_sym.cli.process.run", lambda: 1 / 0)
+    monkeypatch.setattr("kspec_sym.cli.process._prepare", lambda: None)
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert stop.value.code == 3
+    assert "ZeroDivisionError" in capsys.readouterr().err

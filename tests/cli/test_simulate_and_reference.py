@@ -1,0 +1,50 @@
+import json
+
+import numpy as np
+import pytest
+
+import kspec_sym as ks
+
+
+def test_simulate_is_the_library_call_for_any_number_of_jobs(kspec):
+    run = ks.simulate(ks.Kernel("relu(x)"), 60, 30, trials=3, rng=5)
+    for jobs in (1, 2):
+        options = ["--n", 60, "--p", 30, "--trials", 3, "--seed", 5, "--jobs", jobs, "--json"]
+        record = kspec("simulate", "relu(x)", *options).json
+        assert np.array(record["eigenvalues"]) == pytest.approx(run.eigenvalues)
+        assert record["ks_distance"] == pytest.approx(run.ks_distance)
+        assert record["outliers"] == [pytest.approx(o._asdict()) for o in run.outliers]
+
+
+@pytest.mark.parametrize(
+    "sizes", [["-n", 60, "--gamma", "3/2"], ["-p", 40, "--gamma", 1.5], ["-n", 60, "-p", 40]]
+)
+def test_any_two_sizes_will_do(kspec, sizes):
+    assert "n = 60, p = 40, gamma = 3/2" in kspec("simulate", "x", *sizes).out
+
+
+def test_simulate_reports_outliers_until_they_are_centred_away(kspec, tmp_path):
+    call = ["simulate", "exp(-2*|z|^2)", "--n", 400, "--p", 100]
+    assert "predicted 13.4" in kspec(*call, "--plot", "a.svg", "-o", "a.json").out
+    assert "predicted 13.4" in (tmp_path / "a.svg").read_text()
+    assert json.loads((tmp_path / "a.json").read_text())["largest"] > 13
+    centred = kspec(*call, "--centre", "--json").json
+    assert centred["outliers"] == [] and centred["largest"] < 1.5
+
+
+def test_simulate_says_when_the_ks_distance_misleads(kspec):
+    assert "judge by the Levy" in kspec("simulate", "x", "--n", 60, "--p", 20).out
+
+
+@pytest.mark.parametrize(
+    ("suffix", "format"), [("json", "json"), ("csv", "csv"), ("tex", "latex"), ("py", "python")]
+)
+def test_reference_writes_the_librarys_table(kspec, tmp_path, suffix, format):
+    table = ks.reference_table(
+        ks.Kernel("sign(x - t)"), [-1, "1/2", "2+i"], gamma=2, values={"t": 1}, digits=25
+    )
+    call = ["reference", "sign(x - t)", "--set", "t=1", "--gamma", 2, "--digits", 25]
+    call += ["--at", "-1, min(1/2, 1)", "--at", "2+i"]
+    assert kspec(*call, "-o", f"t.{suffix}").status == 0
+    assert (tmp_path / f"t.{suffix}").read_text() == table.text(format)
+    assert kspec(*call, "--format", format).out == table.text(format)
