@@ -11,12 +11,15 @@ _PUBLIC = {
     "notation": "m z x y Expectation parse to_text to_latex",
     "precision": "Enclosure",
     "algebra": "evaluate",
-    "gaussian": "expect hermite_polynomial",
+    "gaussian": "expect hermite_polynomial finite_polynomial",
     "laws": "Law kernel_law semicircle marchenko_pastur discrete direct_sum",
     "kernels": "Kernel",
-    "clustering": "FreeMixture BlockMixture ExplicitMixture spectral_clustering",
-    "checking": "verify check_claims reference_table load_reference assert_matches",
-    "simulation": "simulate compare convergence simulate_clustering",
+    "clustering": "FreeMixture BlockMixture ExplicitMixture spectral_clustering random_equivalent "
+    "RandomEquivalent Clustering Spike Mixture load_model",
+    "checking": "verify check_claims reference_table load_reference assert_matches "
+    "Report Verdict Verdicts Witness ReferenceTable",
+    "simulation": "simulate compare convergence simulate_clustering random_matrix Simulation "
+    "Comparison Convergence ClusteringSimulation clustering_matrices",
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 __all__ = list(_HOME)

@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from itertools import count, islice
+from math import lcm
 
 import sympy as sp
+from flint import fmpq, fmpq_poly, fmpz_poly
 
 from ..errors import UndecidedError
 from ..notation import within_effort
@@ -44,6 +47,45 @@ def substitute(polynomial: Polynomial, changes: Mapping[int, Quotient]) -> Polyn
         generators.append(denominator)
     changed = homogeneous.compose(*generators, ctx=polynomial.context())
     return changed / changed.term_content()
+
+
+def discriminant(polynomial: Polynomial) -> Polynomial:
+    """The discriminant in the first variable, up to a constant.
+
+    With just one other variable, interpolating is far quicker than a general elimination.
+    """
+    if any(polynomial.degrees()[2:]) or degree(polynomial, 0) < 6:
+        return polynomial.discriminant(0)
+    scale = lcm(*(int(c.q) for c in polynomial.coeffs()))
+    rows = [
+        fmpz_poly([(c.leading_coefficient() * scale).p for c in coefficients(row, 1)])
+        for row in coefficients(polynomial, 0)
+    ]
+    whole_numbers = (side * size for size in count(1) for side in (1, -1))
+    points = list(islice(filter(rows[-1], whole_numbers), _discriminant_degree(rows) + 1))
+    values = [fmpz_poly([row(x) for row in rows]).discriminant() for x in points]
+    slope = _lagrange(points, [fmpq(0)] * len(points))[1].numer().derivative()
+    weights = [fmpq(value, slope(x)) for x, value in zip(points, values, strict=True)]
+    rest = (0,) * (len(polynomial.degrees()) - 2)
+    found = _lagrange(points, weights)[0].coeffs()
+    return polynomial.context().from_dict({(0, k, *rest): c for k, c in enumerate(found)})
+
+
+def _discriminant_degree(rows: Sequence[fmpz_poly]) -> int:
+    """A bound: each of its terms has 2d - 2 coefficients, whose indices add up to d(d - 1)."""
+    d = len(rows) - 1
+    heights = [(i, row.degree()) for i, row in enumerate(rows) if row]
+    pairs = ((low, high) for low in heights for high in heights if 2 * low[0] < d <= 2 * high[0])
+    return max((d - 1) * (a * (2 * j - d) + b * (d - 2 * i)) // (j - i) for (i, a), (j, b) in pairs)
+
+
+def _lagrange(points: Sequence[int], weights: Sequence[fmpq]) -> tuple[fmpq_poly, fmpq_poly]:
+    """The numerator and denominator of the sum of weight/(x - point)."""
+    if len(points) == 1:
+        return fmpq_poly([weights[0]]), fmpq_poly([-points[0], 1])
+    half = len(points) // 2
+    (a, b), (c, d) = (_lagrange(points[k], weights[k]) for k in (slice(half), slice(half, None)))
+    return a * d + c * b, b * d
 
 
 def factors_in(polynomial: Polynomial, *variables: int) -> list[Polynomial]:
@@ -149,11 +191,27 @@ def _without_constants(ring: Ring, polynomial: Polynomial) -> Polynomial:
 
 
 def rationalising_factor(ring: Ring, constant: Polynomial) -> Polynomial:
-    """What `constant` must be multiplied by to lose its radicals, by Cayley and Hamilton."""
-    characteristic = coefficients(ring.norm(ring.variables[0] - constant), 0)
-    if characteristic[0].is_zero():
+    """What `constant` must be multiplied by to lose its radicals."""
+    if (inverse := _inverse_in_number_field(ring, constant)) is not None:
+        return inverse
+    # By Cayley and Hamilton, the norm is the constant times a polynomial in the constant.
+    norm, *rest = coefficients(ring.norm(ring.variables[0] - constant), 0)
+    if norm.is_zero():
         raise UndecidedError("the radicals are related in a way that isn't known")
-    factor = 0 * ring.one
-    for coefficient in reversed(characteristic[1:]):
-        factor = ring.reduce(factor * constant + coefficient)
-    return factor
+    return reduce(lambda factor, c: ring.reduce(factor * constant + c), reversed(rest))
+
+
+def _inverse_in_number_field(ring: Ring, constant: Polynomial) -> Polynomial | None:
+    """By Euclid's algorithm, if the constant holds one algebraic number and nothing else."""
+    for index, relation in ring.relations.items():
+        if all(sum(p.degrees()) == degree(p, index) for p in (constant, relation)):
+            element, modulus = (
+                fmpq_poly([c.leading_coefficient() for c in coefficients(part, index)])
+                for part in (constant, relation)
+            )
+            common, inverse, _ = element.xgcd(modulus)
+            powers = (
+                c * relation.context().gen(index) ** k for k, c in enumerate(inverse.coeffs())
+            )
+            return sum(powers) if common.is_one() else None
+    return None

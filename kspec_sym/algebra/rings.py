@@ -96,7 +96,7 @@ class Ring:
         coefficients = [sp.S.One, *[sp.S.Zero] * (order - 1), -base]
         if order == 1:
             coefficients = list(_defining_coefficients(base))
-        lead, *rest = self._clear_denominators(coefficients)
+        lead, *rest = self.clear_denominators(coefficients)
         generator = self._context.gen(index)
         relation = self.one
         for power, coefficient in enumerate(rest):
@@ -115,7 +115,7 @@ class Ring:
 
     def _convert(self, formula: sp.Expr) -> Quotient:
         if formula.is_Add:
-            *numerators, denominator = self._clear_denominators([*formula.args, sp.S.One])
+            *numerators, denominator = self.clear_denominators([*formula.args, sp.S.One])
             numerator = sum(numerators)
         else:
             factors = (
@@ -138,7 +138,8 @@ class Ring:
             (top, bottom), power = self._quotients[self._index[base, unit]], int(exponent / unit)
         return (top**power, bottom**power) if power >= 0 else (bottom**-power, top**-power)
 
-    def _clear_denominators(self, formulas: Iterable[sp.Expr]) -> list[Polynomial]:
+    def clear_denominators(self, formulas: Iterable[sp.Expr]) -> list[Polynomial]:
+        """The formulas times their least common denominator."""
         quotients = [self.quotient(formula) for formula in formulas]
         common = self.one
         for _, bottom in quotients:
@@ -149,7 +150,7 @@ class Ring:
     def from_terms(self, terms: Terms, variables: Sequence[Polynomial] = ()) -> Polynomial:
         """The polynomial with these coefficients, times whatever clears their denominators."""
         total = 0 * self.one
-        for powers, term in zip(terms, self._clear_denominators(terms.values()), strict=True):
+        for powers, term in zip(terms, self.clear_denominators(terms.values()), strict=True):
             for variable, power in zip(variables or self.variables, powers, strict=False):
                 term *= variable**power
             total += term

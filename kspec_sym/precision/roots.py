@@ -68,7 +68,7 @@ def polish(polynomial: acb_poly, guess: acb, bits: int) -> acb | None:
         # Assuming few right bits costs only cheap early steps, and forgives a close neighbour.
         # Cancellation counts twice, since bits only double once they are finer than that gap.
         lost = 2 * _cancelled_bits(polynomial, guess, bits)
-        root = newton(coefficients, raw_complex(guess), 8, max(bits - lost, 32) * 2 // 3, lost)
+        root = newton(coefficients, raw_complex(guess), 8, max(bits - lost, 32) // 2 + 4, lost)
         guess = raw_complex_to_ball(root)
         if (tight := prove_root(polynomial, guess)) is not None:
             return tight

@@ -1,33 +1,73 @@
-"""Polynomials whose roots are the edges of the support."""
+"""Polynomials in z whose roots are the edges of the support, or may be."""
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import mul
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from ...algebra.elimination import coefficients, factors_in, formulas, univariate
+from ...algebra.elimination import (
+    discriminant,
+    factors_in,
+    formulas,
+    univariate,
+)
 from ...algebra.rings import Polynomial, Ring, Terms
+from .polynomials import EXPLICIT_OPERATIONS
 
 if TYPE_CHECKING:
     from .measure import Measure
 
+Coefficients = list[sp.Expr]
 
-def singular_factors(polynomial: Terms) -> list[list[sp.Expr]]:
-    """Coprime polynomials in z whose roots are where two values of m meet or one is infinite."""
-    ring = Ring(2, polynomial.values())
-    curve = ring.reduce(ring.from_terms(polynomial))
+
+def singular_factors(measure: "Measure", polynomial: Terms) -> list[Coefficients]:
+    """Coprime polynomials whose roots hold every branch point and pole of `polynomial`.
+
+    That is the measure's own polynomial, or the one for its continuous part.
+    """
+    top = max(i for i, _ in polynomial)
+    lead = {j: c for (i, j), c in polynomial.items() if i == top}
+    parts = [[lead.get(j, sp.S.Zero) for j in range(max(lead) + 1)], *_branch_points(measure)]
+    ring = Ring(1, [c for part in parts for c in part])
+    factors = _distinct_factors((univariate(ring, part) for part in parts), 0)
+    return [formulas(ring, factor) for factor in _distinct_factors(map(ring.norm, factors), 0)]
+
+
+def _distinct_factors(polynomials: Iterable[Polynomial], variable: int) -> list[Polynomial]:
     found: list[Polynomial] = []
-    for part in (coefficients(curve, 0)[-1], curve.discriminant(0)):
-        for factor in factors_in(ring.reduce(part), 1):
-            found += [f for f in factors_in(ring.norm(factor), 1) if f not in found]
-    return [formulas(ring, factor, 1) for factor in found]
+    for polynomial in polynomials:
+        found += [factor for factor in factors_in(polynomial, variable) if factor not in found]
+    return found
 
 
-def edge_polynomial(measure: "Measure") -> list[sp.Expr]:
-    """A polynomial in z, from the constant term up, that vanishes at every edge."""
+def _branch_points(measure: "Measure") -> list[Coefficients]:
+    if measure.poles or measure.operation not in EXPLICIT_OPERATIONS:
+        ring = Ring(2, measure.polynomial.values())
+        meetings = ring.reduce(discriminant(ring.reduce(ring.from_terms(measure.polynomial))))
+        return [formulas(ring, factor, 1) for factor in factors_in(meetings, 1)]
+    # These operations only move the operands' branch points, so no large discriminant is needed.
+    inner = [f for part in measure.operands for f in singular_factors(part, part.polynomial)]
+    if measure.operation in ("direct_sum", "companion"):
+        return inner
+    ring = Ring(2, [*measure.parameters, *(c for factor in inner for c in factor)])
+    old, z = ring.variables
+    if measure.operation == "square":
+        relation = old**2 - z
+        extra = z
+    else:
+        p, q, r, s = ring.clear_denominators(measure.parameters)
+        relation = old * (p - r * z) - (s * z - q)
+        extra = p - r * z
+    moved = (relation.resultant(univariate(ring, factor), 0) for factor in inner)
+    return [formulas(ring, ring.reduce(part), 1) for part in (extra, *moved) if not part.is_zero()]
+
+
+def edge_polynomial(measure: "Measure") -> Coefficients:
+    """A polynomial, from the constant term up, that vanishes at every edge."""
     if measure.poles is None:
-        factors = singular_factors(measure.polynomial)
+        factors = singular_factors(measure, measure.polynomial)
         ring = Ring(1, [c for factor in factors for c in factor])
         return formulas(ring, reduce(mul, (univariate(ring, f) for f in factors), ring.one))
     if not measure.poles.poles:
@@ -36,8 +76,5 @@ def edge_polynomial(measure: "Measure") -> list[sp.Expr]:
     general, values = measure.poles.in_symbols()
     top, bottom = general.fraction
     ring = Ring(2, [*top, *bottom])
-    terms = {
-        (i, j): (-1) ** j * c for j, row in enumerate((top, bottom)) for i, c in enumerate(row)
-    }
-    curve = ring.from_terms(terms)
-    return [c.xreplace(values) for c in formulas(ring, curve.discriminant(0), 1)]
+    terms = {(i, 0): c for i, c in enumerate(top)} | {(i, 1): -c for i, c in enumerate(bottom)}
+    return [c.xreplace(values) for c in formulas(ring, discriminant(ring.from_terms(terms)), 1)]

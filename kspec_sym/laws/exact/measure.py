@@ -30,6 +30,10 @@ class Measure:
         parameters = tuple(map(assume_positive, recipe.parameters))
         if recipe.operation == "sample_covariance":
             return cls("free_product", (*operands, cls("marchenko_pastur", (), parameters)))
+        if recipe.operation == "mobius":
+            p, q, r, s = parameters
+            if vanishes(p * s - q * r):
+                return cls("discrete", (), (q / s if vanishes(r) else p / r, sp.S.One))
         if recipe.operation == "direct_sum":
             blocks = zip(operands, parameters, strict=True)
             return reduce(_join, (block for block in blocks if not vanishes(block[1])))[0]

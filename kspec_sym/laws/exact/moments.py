@@ -134,9 +134,8 @@ def _affine(
 
 def _mobius(measure: "Measure", orders: list[int]) -> list[sp.Expr]:
     (operand,), (p, q, r, s) = measure.operands, measure.parameters
-    if measure.is_affine or vanishes(p * s - q * r):
-        scale, offset = (p / s, q / s) if measure.is_affine else (sp.S.Zero, p / r)
-        return _affine(operand.moments.up_to(max(orders)), scale, offset, orders)
+    if measure.is_affine:
+        return _affine(operand.moments.up_to(max(orders)), p / s, q / s, orders)
     # The moments of 1/(x - pole) are the Taylor coefficients of m at the pole.
     inverse = [sp.S.One, *taylor_coefficients(operand, -s / r, max(orders))]
     return _affine(inverse, (q * r - p * s) / r**2, p / r, orders)

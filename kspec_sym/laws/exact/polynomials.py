@@ -27,6 +27,11 @@ if TYPE_CHECKING:
     from .measure import Measure
 
 DEGREE = Limit("the degree that this law's polynomial can reach", 64)
+# The edges of these need a discriminant, whose cost grows like the sixth power of the degree.
+CONVOLUTION_DEGREE = Limit("the degree that this convolution's polynomial can reach", 40)
+ATOMS = Limit("the number of atoms", 200)
+# These give m by a formula in the operands' transforms. The others are convolutions.
+EXPLICIT_OPERATIONS = ("mobius", "square", "direct_sum", "companion")
 
 # The variables of a ring: m and z, or a transform and its argument, and one to eliminate.
 _FIRST, _SECOND, _SPARE = range(3)
@@ -63,9 +68,10 @@ def polynomial_of(measure: "Measure") -> Terms:
 def check_degree(measure: "Measure") -> None:
     """Refuse, before any elimination, a law whose polynomial may be too large to work with."""
     if measure.operation == "discrete":
-        DEGREE.check(len(measure.parameters) // 2)
+        ATOMS.check(len(measure.parameters) // 2)
     elif measure.operands and not measure.is_affine:
-        DEGREE.check(len(measure.poles.poles) + 1 if measure.poles else _degree_bound(measure))
+        limit = DEGREE if measure.operation in EXPLICIT_OPERATIONS else CONVOLUTION_DEGREE
+        limit.check(len(measure.poles.poles) + 1 if measure.poles else _degree_bound(measure))
 
 
 def _operand_polynomials(measure: "Measure") -> tuple[Ring, list[Polynomial]]:

@@ -34,25 +34,26 @@ class _Expansion:
         self.ring = Ring(2, [point, *measure.polynomial.values()])
         (top, bottom), step = self.ring.quotient(point), self.ring.variables[1]
         curve = self.ring.from_terms(measure.polynomial)
-        self.curve = self.ring.reduce(substitute(curve, {1: (top + bottom * step, bottom)}))
+        self._set_curve(substitute(curve, {1: (top + bottom * step, bottom)}))
 
     def terms(self) -> Iterator[sp.Expr]:
-        alone = False
-        while not alone:
-            leading = self._leading_part()
-            alone = degree(leading, 0) == 1
-            self._advance(self._choose_root(leading))
+        while not self._is_regular():
+            self._advance(self._choose_root(self._leading_part()))
             yield self.known[-1]
         yield from self._regular_terms()
 
+    def _is_regular(self) -> bool:
+        """Whether the branch is alone, and the scaling in `_regular_terms` leaves no fraction."""
+        powers = [monomial[:2] for monomial in self.curve.monoms()]
+        return (1, 0) in powers and all(2 * j >= i for i, j in powers if (i, j) != (1, 0))
+
     def _leading_part(self) -> Polynomial:
-        return next(part for part in coefficients(self.curve, 1) if not part.is_zero())
+        return coefficients(self.curve, 1)[0]
 
     def _choose_root(self, leading: Polynomial) -> sp.Expr:
         if degree(leading, 0) == 1:
             top, bottom = coefficients(leading, 0)
-            factor = rationalising_factor(self.ring, bottom)
-            return self.ring.to_fraction(-top * factor, bottom * factor, factor_numerator=False)
+            return self._tidy(-top, bottom)
         if self.measure.free_symbols or self.point.free_symbols:
             raise InputError(
                 f"this needs m({to_text(self.point)}), and which root that is depends on the "
@@ -77,6 +78,9 @@ class _Expansion:
         self.ring = Ring(2, [term, *old.values()])
         (top, bottom), (rest, step) = self.ring.quotient(term), self.ring.variables
         curve = substitute(self.ring.from_terms(old), {0: (top + bottom * rest * step, bottom)})
+        self._set_curve(curve)
+
+    def _set_curve(self, curve: Polynomial) -> None:
         curve = self.ring.reduce(curve)
         self.curve = curve / curve.term_content()
 
@@ -86,11 +90,10 @@ class _Expansion:
         With w = W/slope and h = slope^2 H, the terms of W need no division.
         """
         ring = self.ring
-        cofactor = rationalising_factor(ring, coefficients(self._leading_part(), 0)[1])
-        rows = coefficients(ring.reduce(self.curve * cofactor), 1)
+        rows = coefficients(self.curve, 1)
         slope, zero = coefficients(rows[0], 0)[1], 0 * ring.one
         others = {
-            (i, j): c * slope ** (2 * j - i)
+            (i, j): ring.reduce(c * slope ** (2 * j - i))
             for j, row in enumerate(rows)
             for i, c in enumerate(coefficients(row, 0))
             if not c.is_zero() and (i, j) != (1, 0)
@@ -102,4 +105,13 @@ class _Expansion:
             powers[1].append(ring.reduce(-sum(rest, zero)))
             for lower, higher in pairwise(powers[1:]):
                 higher.append(ring.reduce(product_term(powers[1], lower, n)))
-            yield ring.to_fraction(powers[1][n], slope ** (2 * n + 1), factor_numerator=False)
+            yield self._tidy(powers[1][n], slope, 2 * n + 1)
+
+    def _tidy(self, top: Polynomial, bottom: Polynomial, power: int = 1) -> sp.Expr:
+        """top/bottom^power. Clearing a root of high degree from below would only make it long."""
+        ring = self.ring
+        if any(degree(relation, index) > 2 for index, relation in ring.relations.items()):
+            return ring.to_formula(top) / ring.to_formula(bottom) ** power
+        factor = rationalising_factor(ring, bottom)
+        cleared = ring.reduce(bottom * factor) ** power
+        return ring.to_fraction(top * factor**power, cleared, factor_numerator=False)

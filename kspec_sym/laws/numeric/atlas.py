@@ -46,7 +46,7 @@ class Cell:
         self.atlas, self.x, self.y, self.size, self.parent = atlas, x, y, size, parent
         self.on_axis = 2 * y == size
         # Enough to hold the centre exactly, in steps that let cells share their polynomials.
-        self.bits = 64 * ((x / size).height_bits() // 64 + 2)
+        self.bits = 64 * (((x / size).height_bits() + 40) // 64 + 1)
         with ball_precision(self.bits):
             self.centre, self.scale = acb(x, y), arb(size)
         self._children: dict[tuple[bool, bool], Cell] = {}
@@ -64,7 +64,7 @@ class Cell:
         return True
 
     def working(self, bits: int) -> int:
-        return self.bits + 64 * ((bits + self.atlas.lost_bits) // 64)
+        return self.bits + 64 * ((bits + self.atlas.lost_bits + 32) // 64)
 
     def follow(self, other: "Cell") -> "Cell":
         """Step from a nearby cell to this one."""
@@ -123,7 +123,7 @@ class Cell:
 
     def _compute_series(self, terms: int, bits: int) -> acb_poly:
         curve = self.atlas.curve
-        for wanted in precisions(bits + terms // 4, 2**14 + 8 * terms):
+        for wanted in precisions(bits + terms // 4 - 32, 2**14 + 8 * terms):
             with ball_precision(work := self.working(wanted)):
                 if self.value.rel_accuracy_bits() < work - self.atlas.lost_bits - 32:
                     self.value = (
@@ -191,6 +191,7 @@ class Atlas:
         self.lost_bits = 4 * sum(curve.degrees)
         self.mass = moments(0, 1024)[0]
         self._roots: dict[int, Cell] = {}
+        self._left_rise: dict[int, arb] = {}
 
     def root(self, level: int) -> Cell:
         """The square over the real interval of half-width span * 2^level."""
@@ -241,13 +242,16 @@ class Atlas:
                 return tight
             rough_bits *= 4
 
-    def mass_left_of(self, x: acb, bits: int) -> arb | None:
-        """The mass left of a real point inside `radius`: Im of the integral of m, over pi."""
+    def mass_below(self, cell: Cell, bits: int) -> arb:
+        """Im of the integral of m over pi, from left of the support to a cell's centre."""
         left = acb(-self.span * 7 / 8)
-        cells = self.cell_at(left), self.cell_at(x)
-        if cells[0] is None or cells[1] is None:
-            return None
-        start, end = (
-            c.rise(bits) + c.rise_to(z, bits) for c, z in zip(cells, (left, x), strict=True)
-        )
-        return (end - start) / arb.pi()
+        start = self.cell_at(left)
+        assert start is not None
+        if bits not in self._left_rise:
+            self._left_rise[bits] = start.rise(bits) + start.rise_to(left, bits)
+        return (cell.rise(bits) - self._left_rise[bits]) / arb.pi()
+
+    def mass_left_of(self, x: acb, bits: int) -> arb | None:
+        """The mass left of a real point inside `radius`."""
+        cell = self.cell_at(x)
+        return cell and self.mass_below(cell, bits) + cell.rise_to(x, bits) / arb.pi()

@@ -3,7 +3,7 @@
 from flint import acb, acb_poly, acb_series, arb
 
 from ...algebra.rings import Terms
-from ...precision import enclose_real, series_length
+from ...precision import enclose_real, isolate, polish, series_length
 
 
 class Curve:
@@ -32,25 +32,26 @@ class Curve:
         return [row(line) for row in self.rows(bits)]
 
     def series(self, root: acb, centre: acb, scale: arb, terms: int, bits: int) -> acb_poly:
-        """The Taylor coefficients of the branch through a simple root, by Newton's method."""
-        rows = [row.coeffs() for row in self.around(centre, scale, bits)]
-        known, lengths = [root], [terms]
-        while lengths[-1] > 2:
-            lengths.append((lengths[-1] + 1) // 2)
-        with series_length(terms):
-            for length in reversed(lengths):
-                new = length - len(known)
-                branch, short = acb_series(known, prec=length), acb_series(known, prec=new)
-                value, slope = acb_series(rows[-1], prec=length), acb_series([], prec=new)
-                for row in reversed(rows[:-1]):
-                    slope = slope * short + value
-                    value = value * branch + acb_series(row, prec=length)
-                if not slope.coeffs() or slope.coeffs()[0].contains(0):
-                    return acb_poly([acb("nan")])
-                # The lower terms of the residual are zero, so leave out their rounding errors.
-                steps = (-acb_series(value.coeffs()[len(known) :], prec=new) / slope).coeffs()
-                known += steps + [acb(0)] * (new - len(steps))
-        return acb_poly(known)
+        """The Taylor coefficients of the branch through a simple root."""
+        return _extend(self.around(centre, scale, bits), [root], terms)
+
+    def fold_series(self, edge: arb, reach: arb, terms: int, bits: int) -> acb_poly | None:
+        """m at z = edge + reach s^2 in powers of s, if just two branches meet at that edge.
+
+        Of the two, this is the one with Im m > 0 for small s > 0.
+        """
+        fibre = self.at(acb(edge), bits)
+        slope = fibre.derivative()
+        if fibre[self.degrees[0]].contains(0):
+            return None
+        turning = (polish(slope, root.mid(), bits) for root in isolate(slope, bits) or ())
+        double = [root for root in turning if root is None or fibre(root).contains(0)]
+        if len(double) != 1 or double[0] is None:
+            return None
+        rows = [row(acb_poly([edge, 0, reach])) for row in self.rows(bits)]
+        root = acb(double[0].real)
+        square = (2 * acb_poly([row[2] for row in rows])(root) / slope.derivative()(root)).real
+        return _extend(rows, [root, acb(0, square.sqrt())], terms) if square > 0 else None
 
     def bound(self, centre: acb, radius: arb, clear: arb, bits: int) -> arb:
         """Fujiwara's bound on all roots over a disc, if none is infinite within `clear` of it."""
@@ -58,3 +59,27 @@ class Curve:
         least = abs(lead[0]) * (1 - radius / clear) ** lead.degree()
         ratios = (sum(map(abs, row.coeffs()), arb(0)) / least for row in reversed(rows))
         return 2 * max(ratio.upper().root(k).upper() for k, ratio in enumerate(ratios, 1))
+
+
+def _extend(rows: list[acb_poly], known: list[acb], terms: int) -> acb_poly:
+    """Newton's method on series. Two terms are given where the slope's own first term is zero."""
+    coefficients, flat = [row.coeffs() for row in reversed(rows)], len(known) - 1
+    lengths = [terms]
+    while lengths[-1] > 2 + flat:
+        lengths.append((lengths[-1] + flat + 1) // 2)
+    with series_length(terms + flat):
+        for length in reversed(lengths):
+            new = length - len(known)
+            long, short = length + flat, new + flat
+            branch, start = acb_series(known, prec=long), acb_series(known, prec=short)
+            value, slope = acb_series(coefficients[0], prec=long), acb_series([], prec=short)
+            for row in coefficients[1:]:
+                slope = slope * start + value
+                value = value * branch + acb_series(row, prec=long)
+            # The lower terms are zero, so leave out their rounding errors.
+            residual, divisor = value.coeffs()[len(known) + flat :], slope.coeffs()[flat:]
+            if not divisor or divisor[0].contains(0):
+                return acb_poly([acb("nan")])
+            steps = (-acb_series(residual, prec=new) / acb_series(divisor, prec=new)).coeffs()
+            known = known + steps + [acb(0)] * (new - len(steps))
+    return acb_poly(known)

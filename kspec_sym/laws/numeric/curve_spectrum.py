@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import pairwise, product
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from ...algebra.elimination import substitute, without_content
 from ...algebra.real_roots import Roots
 from ...algebra.rings import Ring, Terms
 from ...errors import PrecisionError
+from ...limits import Limit
 from ...precision import (
     LOCK,
     ball_precision,
@@ -23,8 +24,10 @@ from ...precision import (
     to_rational,
 )
 from ..exact.edges import singular_factors
+from ..exact.polynomials import EXPLICIT_OPERATIONS
 from .atlas import Atlas
 from .curve import Curve
+from .imaginary import fibre
 from .points import Break, Layout, Place, Point
 from .singular import limit_at
 from .spectrum import Evaluator, Spectrum
@@ -32,6 +35,9 @@ from .spectrum import Evaluator, Spectrum
 if TYPE_CHECKING:
     from ..exact.measure import Measure
     from .curve_bridge import CurveBridge
+
+# The cdf sums a series as long as the digits asked for, at each step of a path.
+CDF_DIGITS = Limit("the number of digits of a composed law's cdf", 600)
 
 
 class CurveSpectrum(Spectrum):
@@ -43,7 +49,7 @@ class CurveSpectrum(Spectrum):
             self.layout = Layout([], [False])
             return
         curve = Curve(self._without_atoms())
-        factors = [Roots(factor) for factor in singular_factors(curve.polynomial)]
+        factors = [Roots(factor) for factor in singular_factors(measure, curve.polynomial)]
         breaks = _in_order(factors)
         singular = [partial(roots.root, k) for roots in factors for k in range(len(roots.real))]
         singular += [partial(_fixed, ball) for roots in factors for ball in roots.nonreal]
@@ -77,6 +83,11 @@ class CurveSpectrum(Spectrum):
     def _is_filled(self, region: int) -> bool:
         """Roots stay real or stay complex between two breaks, so one point decides."""
         point = self.layout.point_in(region)
+        if self.measure.operation in EXPLICIT_OPERATIONS:
+            return any(_fills(*preimage) for preimage in _preimages(self.measure, point.real))
+        roots = Roots(fibre(self.atlas.curve.polynomial, point.real))
+        if not (roots.real and roots.nonreal):
+            return not roots.real
         for bits in precisions(64 + self.atlas.lost_bits):
             with ball_precision(bits):
                 x = point.ball(bits)
@@ -91,8 +102,10 @@ class CurveSpectrum(Spectrum):
     @cached_property
     def bridge(self) -> "CurveBridge":
         from .curve_bridge import CurveBridge
+        from .mapped_bridge import MappedBridge
 
-        return CurveBridge(self)
+        is_explicit = self.measure.operation in EXPLICIT_OPERATIONS
+        return MappedBridge(self) if is_explicit else CurveBridge(self)
 
     def _continuous(self, point: Point, place: Place | None) -> Evaluator | None:
         """The transform of the continuous part, or None if it is infinite."""
@@ -126,6 +139,10 @@ class CurveSpectrum(Spectrum):
         if (continuous := self._continuous(point, place)) is None:
             return None
         return lambda bits: None if (m := continuous(bits)) is None else m.imag / arb.pi()
+
+    def cdf(self, points: Sequence[Point], digits: int) -> list[arb]:
+        CDF_DIGITS.check(digits)
+        return super().cdf(points, digits)
 
     def mass_up_to(self, point: Point, place: Place, hint: Any) -> Evaluator:
         if not place.on_break:
@@ -167,6 +184,23 @@ class CurveSpectrum(Spectrum):
                     whole = scaled.unique_fmpz()
                     return None if whole is None else sp.Rational(int(whole), denominator)
         return None
+
+
+def _preimages(measure: "Measure", x: sp.Expr) -> list[tuple["Measure", sp.Expr]]:
+    """The points of the operands that an explicit operation sends to x."""
+    if measure.operation == "mobius":
+        p, q, r, s = measure.parameters
+        points = [(s * x - q) / (p - r * x)]
+    elif measure.operation == "square":
+        points = [sp.sqrt(x), -sp.sqrt(x)] if x > 0 else []
+    else:
+        points = [x]
+    return list(product(measure.operands, points))
+
+
+def _fills(measure: "Measure", x: sp.Expr) -> bool:
+    layout = measure.spectrum.layout
+    return layout.filled[layout.locate(x).region]
 
 
 def _fixed(ball: acb, bits: int) -> acb:

@@ -1,0 +1,97 @@
+"""Floats for a law that is a change of variable, or a mixture, of other laws.
+
+Its polynomial may have a high degree, but its density and cdf follow at once from the operands'.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...algebra import evaluate
+from ..exact.measure import Measure
+from .bridge import TOLERANCE, Bridge
+from .curve_bridge import CurveBridge
+
+
+class Preimage(NamedTuple):
+    """Some points of an operand, the slope of the map back to them, and the operand's weight."""
+
+    operand: Bridge
+    points: np.ndarray
+    slope: np.ndarray | float
+    weight: float = 1.0
+
+
+def _pull_back(measure: Measure) -> Callable[[np.ndarray], list[Preimage]]:
+    first, *others = (operand.spectrum.bridge for operand in measure.operands)
+    values = [evaluate(value) for value in measure.parameters]
+    match measure.operation:
+        case "companion":
+            return lambda x: [Preimage(first, x, 1.0, values[0])]
+        case "direct_sum":
+            weights = values[0], evaluate(1 - measure.parameters[0])
+            return lambda x: [
+                Preimage(part, x, 1.0, weight)
+                for part, weight in zip((first, *others), weights, strict=True)
+            ]
+        case "square":
+            return lambda x: [Preimage(first, y, 0.5 / y) for y in (np.sqrt(x), -np.sqrt(x))]
+    p, q, r, s = values
+    exact = measure.parameters
+    determinant = evaluate(exact[0] * exact[3] - exact[1] * exact[2])
+    return lambda x: [Preimage(first, (s * x - q) / (p - r * x), determinant / (p - r * x) ** 2)]
+
+
+class MappedBridge(CurveBridge):
+    @cached_property
+    def _preimages(self) -> Callable[[np.ndarray], list[Preimage]]:
+        return _pull_back(self.spectrum.measure)
+
+    def density(self, region: int, x: np.ndarray) -> np.ndarray:
+        parts = self._preimages(x)
+        values = sum(w * abs(slope) * operand.pdf(y) for operand, y, slope, w in parts)
+        return self._with_fallback(values, values > 0, super().density, region, x)
+
+    def mass(self, region: int, x: np.ndarray) -> np.ndarray:
+        terms = self._mass_terms(x)
+        values = sum(terms)
+        is_sure = sum(map(abs, terms)) * np.finfo(float).eps < 2 * TOLERANCE * values
+        return self._with_fallback(values, is_sure, super().mass, region, x)
+
+    def _mass_terms(self, x: np.ndarray) -> list[np.ndarray]:
+        terms = []
+        for operand, y, slope, weight in self._preimages(x):
+            signed = weight * np.sign(slope)
+            terms += [signed * operand.cdf(y)]
+            terms += [-signed * mass * (y >= at) for at, _, mass in operand.atoms]
+        if self.spectrum.measure.operation == "mobius":
+            # The map cuts the operand at its pole, and goes round through infinity.
+            operand, y, slope, _ = self._preimages(x)[0]
+            pole, below, total = self._cut
+            terms += [total * (np.sign(slope) * (y - pole) < 0) - np.sign(slope) * below]
+        return terms
+
+    @cached_property
+    def _cut(self) -> tuple[float, float, float]:
+        """A Möbius map's pole, the operand's continuous mass left of it, and that whole mass."""
+        measure = self.spectrum.measure
+        operand, (_, _, r, s) = measure.operands[0].spectrum, measure.parameters
+        total = evaluate(operand.continuous_mass)
+        if measure.is_affine:
+            return -np.inf, 0.0, total
+        region, on_break = operand.layout.locate(-s / r)
+        return evaluate(-s / r), operand.bridge.gap_levels[region + on_break], total
+
+    @staticmethod
+    def _with_fallback(
+        values: np.ndarray,
+        is_sure: np.ndarray,
+        patches: Callable[[int, np.ndarray], np.ndarray],
+        region: int,
+        x: np.ndarray,
+    ) -> np.ndarray:
+        if (unsure := ~(is_sure & np.isfinite(values))).any():
+            values[unsure] = patches(region, x[unsure])
+        return values
