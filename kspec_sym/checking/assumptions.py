@@ -11,7 +11,17 @@ import sympy as sp
 from ..algebra.zero import cells
 from ..errors import InputError
 from ..limits import Limit
-from ..notation import VARIABLES, canonical_name, exact_real, m, parameter, parse, symbol, to_text
+from ..notation import (
+    VARIABLES,
+    canonical_name,
+    exact_real,
+    m,
+    parameter,
+    parse,
+    put_in,
+    symbol,
+    to_text,
+)
 
 SIGNED = Limit("the number of parameters that may be negative or zero", 4)
 
@@ -88,7 +98,7 @@ def read_assumptions(assume: Any) -> Assumptions:
     if chained := {s.name for value in values.values() for s in value.free_symbols} & set(values):
         raise InputError(f"assume gives {min(chained)} a value, so it can't be in another's value")
     fixed = {parameter(name): value for name, value in values.items()}
-    condition = sp.And(*conditions).xreplace(fixed)
+    condition = put_in(sp.And(*conditions), fixed)
     if condition == sp.false:
         raise InputError("the assumptions contradict each other")
     for relation in condition.atoms(sp.Rel):

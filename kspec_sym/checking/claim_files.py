@@ -44,7 +44,7 @@ def check_claims(
             kernel = kernels(table.get("kernel", "").strip() or None, data)
             check = Check(table["formula"], None, kernel, None, table.get("assume"))
         checks.append((label, name, table.get("note"), check))
-    verdicts = Verdicts(title=str(document.get("title", f"Claims in {Path(path).name}")))
+    verdicts = Verdicts(title=str(document.get("title") or f"Claims in {Path(path).name}"))
     for label, name, note, check in checks:
         with _naming(label):
             verdict = check.verdict()

@@ -20,6 +20,7 @@ from ..notation import (
     exact,
     m,
     parameter,
+    put_in,
     read_statement,
     symbol,
     x,
@@ -129,8 +130,8 @@ class Claim:
 
     def retyped(self, name: str, new: sp.Expr) -> "Claim":
         change = {parameter(name): new}
-        derived = self.derived if self.is_derived else self.derived.xreplace(change)
-        return replace(self, claimed=self.claimed.xreplace(change), derived=derived)
+        derived = self.derived if self.is_derived else put_in(self.derived, change)
+        return replace(self, claimed=put_in(self.claimed, change), derived=derived)
 
     def curve_for(self, derivation: Derivation) -> Curve:
         if self.curve is None:
@@ -139,7 +140,7 @@ class Claim:
 
     def meaning(self, formula: sp.Expr, derivation: Derivation) -> sp.Expr:
         """Part of the claim, in positive parameters and in real coordinates or m."""
-        return derivation.value_of(formula).xreplace({z: self.z(derivation)})
+        return put_in(derivation.value_of(formula), {z: self.z(derivation)})
 
     def z(self, derivation: Derivation) -> sp.Expr:
         solved = self.curve_for(derivation).z_of_m() if self.is_in_m else None

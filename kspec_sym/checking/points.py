@@ -1,7 +1,8 @@
 """Exact points at which to compare two sides: simple ones first, then on every cell."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice, product
 
 import sympy as sp
@@ -59,25 +60,23 @@ class Survey:
         return any(not isinstance(switch, _STAIRCASES) for switch in left)
 
     def points(self, count: int) -> Iterator[Point]:
-        """About `count` points, at least one in each cell, and more often far out as they go on."""
+        """About `count` points, at least one in each cell, and further out as they go on."""
         rng = random.Random(0)
-        rounds = max(1, count // max(1, len(self.cells)))
         scales = [*_SCALES, *self.literals]
+        rounds = max(1, count // max(1, len(self.cells)))
+        if len(self.cells) > 1 and m not in self.symbols:  # these make plain witnesses
+            yield from (self._in_cell(cell, lambda _: sp.S.One) for cell in self.cells)
         for turn, cell in product(range(rounds), self.cells):
-            mapping = {symbol: cell.point.get(symbol, symbol) for symbol in self.symbols}
-            free = sorted(
-                set().union(*(v.free_symbols for v in mapping.values())), key=sp.default_sort_key
-            )
-            if free or not turn:
-                near = scales[: 3 + turn]
-                drawn = {
-                    s: _draw(s, rng, near[-1] if rng.random() < 0.5 else rng.choice(near))
-                    for s in free
-                }
-                yield {symbol: value.xreplace(drawn) for symbol, value in mapping.items()}
+            yield self._in_cell(cell, partial(_draw, rng, scales[: 3 + turn]))
+
+    def _in_cell(self, cell: Cell, value_of: Callable[[sp.Symbol], sp.Expr]) -> Point:
+        place = sp.Tuple(*(cell.point.get(symbol, symbol) for symbol in self.symbols))
+        free = sorted(place.free_symbols, key=sp.default_sort_key)
+        return dict(zip(self.symbols, place.xreplace({s: value_of(s) for s in free}), strict=True))
 
 
-def _draw(symbol: sp.Symbol, rng: random.Random, scale: sp.Rational) -> sp.Expr:
+def _draw(rng: random.Random, scales: list[sp.Rational], symbol: sp.Symbol) -> sp.Expr:
+    scale = scales[-1] if rng.random() < 0.5 else rng.choice(scales)
     size = scale * sp.Rational(rng.randint(300, 3000), 997)
     if symbol == m:
         return min(size, 1 / size) * (sp.Rational(rng.randint(-30, 30), 11) + sp.I) / 4

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..gaussian import expect_with_conditions
 from ..kernels import Kernel, renamings
 from ..laws import Law, kernel_law
-from ..notation import Data, Expectation, Function, assume_positive, m, substitute, x, y, z
+from ..notation import Data, Expectation, Function, assume_positive, m, put_in, substitute, x, y, z
 
 COEFFICIENTS = ("mean", "alpha", "alpha_tilde", "omega")
 _HERMITE = re.compile(r"a_(?:\{(\d+),(\d+)\}|(\d+))")
@@ -103,7 +103,7 @@ class Derivation:
     def with_values(self, formula: sp.Basic) -> sp.Basic:
         """Put in the parameters as typed, and leave the quantities."""
         typed = (s for s in formula.free_symbols if s.is_real and s.name in self.values)
-        return formula.xreplace({s: self.values[s.name] for s in typed})
+        return put_in(formula, {s: self.values[s.name] for s in typed})
 
     def value_of(self, formula: sp.Expr) -> sp.Expr:
         """A formula as typed, with its parameters and its quantities put in."""
@@ -164,10 +164,10 @@ class Derivation:
     def _kernel_at(self, argument: sp.Expr) -> sp.Expr:
         formula = assume_positive(self._kernel().formula)
         if self._kernel().data == "real":
-            return formula.xreplace({x: argument})
+            return put_in(formula, {x: argument})
         if argument == z:
             return formula
-        return formula.xreplace({z: argument, x: sp.re(argument), y: sp.im(argument)})
+        return put_in(formula, {z: argument, x: sp.re(argument), y: sp.im(argument)})
 
     def _mean(self, body: sp.Expr, data: Data) -> sp.Expr:
         if data == "real":

@@ -12,7 +12,19 @@ from .numbers import exact, exact_real, read_values
 from .printing import to_latex, to_text
 from .reader import Scope, Statement, parse, read_statement
 from .sizes import digits_of
-from .symbols import VARIABLES, Data, assume_positive, m, parameter, substitute, symbol, x, y, z
+from .symbols import (
+    VARIABLES,
+    Data,
+    assume_positive,
+    m,
+    parameter,
+    put_in,
+    substitute,
+    symbol,
+    x,
+    y,
+    z,
+)
 
 __all__ = [
     "CATALOGUE",
@@ -34,6 +46,7 @@ __all__ = [
     "m",
     "parameter",
     "parse",
+    "put_in",
     "read_kernel",
     "read_statement",
     "read_values",

@@ -12,7 +12,7 @@ _NEVER_FUNCTIONS = frozenset({"x", "y", "z", "i", "I", "e", "pi"})
 _OFTEN_FUNCTIONS = frozenset(
     ["f", "g", "h", "k", "u", "H", "delta", "theta", "Theta", "sigma", "phi", "varphi", "psi"]
 )
-_TAKE_A_MONOMIAL = frozenset(["sin", "cos", "tan", "cot", "sinh", "cosh", "tanh", "log"])
+_TAKE_A_MONOMIAL = frozenset(["sin", "cos", "tan", "cot", "sinh", "cosh", "tanh"])
 
 
 def _word(node: Node) -> str:
@@ -104,10 +104,12 @@ class Ambiguities:
             self._refuse(left, right, f"√({first[1:]}{second})", f"{first}*{second}")
 
     def check_power(self, base: Node, exponent: Node) -> None:
-        """√x² and z^2^*."""
+        """√x², a^{(p)} and z^2^*."""
         first, second = self.typed(base), self.typed(exponent)
         if first.startswith("√") and _word(parts(base)[0]):
             self._refuse(base, exponent, f"√({first[1:]}^{second})", f"({first})^{second}")
+        if re.fullmatch(r"\{\(\w\)\}", second) and _word(base) not in ("e", ""):
+            self._refuse(base, exponent, f"{first}^{second[2]}", "a name with a subscript")
         if exponent.data == "postfix" and exponent.children[1] == "conjugate":
             inner = self.typed(parts(exponent)[0])
             self._refuse(base, exponent, f"conj({first}^{inner})", f"{first}^conj({inner})")

@@ -1,6 +1,7 @@
 """The functions that a formula may call."""
 
 import difflib
+import pkgutil
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -60,12 +61,24 @@ def _hyper(upper: Any, lower: Any, argument: Any) -> sp.Expr:
     return sp.hyper(*([as_value(a) for a in group] for group in groups), as_value(argument))
 
 
-def _polynomial_root(polynomial: sp.Expr, index: sp.Expr) -> sp.Expr:
-    if len(polynomial.free_symbols) != 1 or not polynomial.is_polynomial() or not index.is_Integer:
-        raise InputError("CRootOf takes a polynomial in one variable and a whole number")
-    for part in polynomial.atoms(sp.Pow):
-        sizes.ROOT_DEGREE.check(sizes.magnitude(part.exp))
-    return sp.CRootOf(polynomial, int(index))
+def _polynomial_root(build: Callable[[sp.Poly, int], sp.Expr]) -> Function:
+    def checked(polynomial: sp.Expr, index: sp.Expr) -> sp.Expr:
+        variables = polynomial.free_symbols
+        if len(variables) != 1 or not polynomial.is_polynomial() or not index.is_Integer:
+            raise InputError("a root takes a polynomial in one variable and a whole number")
+        expanded = sp.Poly(polynomial, *variables, domain="EX")
+        sizes.ROOT_DEGREE.check(expanded.degree())
+        return build(expanded, int(index))
+
+    return Function(checked, 2, 2)
+
+
+def _real_root(polynomial: sp.Poly, index: int) -> sp.Expr:
+    # The class sits above notation, so it is found by name.
+    node = pkgutil.resolve_name("kspec_sym.algebra.real_roots:RealRoot")
+    found = node(sp.Integer(index), *reversed(polynomial.all_coeffs()))
+    found.enclosure(64)  # this refuses an index that has no root
+    return found
 
 
 def _bounded(function: Callable[..., sp.Expr], *limits: Any) -> Function:
@@ -123,7 +136,8 @@ _FUNCTIONS: dict[str, Function] = {
     "piecewise": Function(_piecewise, 1, _MANY, "anything"),
     "where": Function(lambda test, a, b: _piecewise((a, test), (b, sp.true)), 3, 3, "anything"),
     "hyper": Function(_hyper, 3, 3, "anything"),
-    "crootof": Function(_polynomial_root, 2, 2),
+    "crootof": _polynomial_root(lambda polynomial, n: sp.CRootOf(polynomial.as_expr(), n)),
+    "realroot": _polynomial_root(_real_root),
 }
 _SYNONYMS = {
     **{

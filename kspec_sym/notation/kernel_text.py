@@ -106,6 +106,6 @@ def _no_variable(formula: sp.Expr) -> str:
     names = sorted(free.name for free in formula.free_symbols)
     fix = f"write it in x (real data) or z (complex data), or start with f({names[0]}) ="
     for name in names:
-        if name[-1] in "xyz":
+        if len(name) > 1 and name[-1] in "xyz":
             fix = f"{name} is read as one name, so for a product write {name[:-1]}*{name[-1]}"
     return f"the kernel has no variable, only the parameters {', '.join(names)}; {fix}"

@@ -17,7 +17,9 @@ LETTER_COMMANDS = frozenset(GREEK_LETTERS.values()) | {
 ACCENTS = {"\u0303": "tilde", "\u0302": "hat"}
 
 _LETTER = rf"(?:\\[A-Za-z]+|[A-Za-z{''.join(GREEK_LETTERS)}])"
-_FONT = r"\\(?:math(?:rm|it|sf|bf)|text(?:rm|it)?|operatorname\*?|boldsymbol|bm|rm)(?![A-Za-z])"
+_FONT = (
+    r"\\(?:math(?:rm|it|sf|bf|frak)|text(?:rm|it)?|operatorname\*?|boldsymbol|bm|rm)(?![A-Za-z])"
+)
 _WORD = r"[A-Za-z](?:[A-Za-z0-9]|\\?_(?=[A-Za-z0-9]))*"
 STEM = re.compile(
     rf"\\(?:wide)?(?P<accent>tilde|hat)\s*(?:\{{\s*(?P<under>{_LETTER})\s*\}}|(?P<by>{_LETTER}))"

@@ -26,7 +26,8 @@ _CONSTANTS = {
     **dict.fromkeys(["EulerGamma", "gamma_E"], sp.EulerGamma),
     **dict.fromkeys(["oo", "inf", "Inf", "infinity", "Infinity"], sp.oo),
     **dict.fromkeys(["nan", "NaN", "zoo"], sp.nan),
-    **{"pi": sp.pi, "Catalan": sp.Catalan, "GoldenRatio": sp.GoldenRatio},
+    **dict.fromkeys(["pi", "PI"], sp.pi),
+    **{"Catalan": sp.Catalan, "GoldenRatio": sp.GoldenRatio},
     **{"True": sp.true, "False": sp.false},
 }
 _RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
@@ -79,6 +80,10 @@ def read_statement(text: str, scope: Scope) -> Statement:
     reader = Reader(source, scope)
     if tree.data == "call" and parts(tree)[0].children == ["eq"]:
         return Statement(tuple(map(reader.read_value, parts(parts(tree)[1]))), ("=",))
+    if tree.data in ("items", "both", "either"):
+        raise source.error(
+            span(signs(tree)[0])[0], "give one equation at a time; decimals take a point"
+        )
     if tree.data != "relation":
         return Statement((reader.read_value(tree),), ())
     return Statement(tuple(map(reader.read_value, parts(tree))), tuple(map(str, signs(tree))))
@@ -232,6 +237,7 @@ class Reader:
         count = next((n for n, factor in enumerate(rest) if n and is_function(factor)), len(rest))
         if rest[0].data == "head":
             raise self.source.error(span(rest[0])[0], "put brackets round this argument")
+        self._at(first, lambda: self._function(str(first.children[0])))
         self.ambiguities.check_bare_call(first, rest[:count])
         argument = Node("row", list(rest[:count]))
         return self._at(first, lambda: self._apply(first, [argument])), rest[count:]

@@ -17,7 +17,7 @@ RADICAND_DIGITS = Limit("the number of digits under a root", 1_000)
 EXPONENT = Limit("the exponent", 10_000)
 ORDER = Limit("the argument of a factorial or the order of a special function", 5_000)
 GROWTH = Limit("the argument of an exponential", 10**12)
-ROOT_DEGREE = Limit("the degree of the polynomial in CRootOf", 100)
+ROOT_DEGREE = Limit("the degree of the polynomial of a root", 100)
 
 
 def digits_of(number: sp.Rational) -> int:

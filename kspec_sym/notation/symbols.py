@@ -5,6 +5,8 @@ from typing import Literal
 
 import sympy as sp
 
+from ..errors import InputError
+
 Data = Literal["real", "complex"]
 
 m = sp.Symbol("m")
@@ -33,4 +35,14 @@ def assume_positive(formula: sp.Basic) -> sp.Basic:
 
 def substitute(formula: sp.Basic, values: Mapping[str, sp.Expr]) -> sp.Basic:
     """Replace symbols by name, all at once, whatever their assumptions."""
-    return formula.xreplace({s: values[s.name] for s in formula.free_symbols if s.name in values})
+    return put_in(formula, {s: values[s.name] for s in formula.free_symbols if s.name in values})
+
+
+def put_in(formula: sp.Basic, values: Mapping[sp.Basic, sp.Expr]) -> sp.Basic:
+    """`xreplace`, with our own error where a value makes a maximum or a condition meaningless."""
+    try:
+        return formula.xreplace(values)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the formula is undefined with these values: {error}") from error

@@ -40,6 +40,9 @@ _SPELLINGS: list[tuple[str, str | None, str]] = [
     ("FUNCTION", "E", rf"\\mathbb\s*(?:\{{E\}}|E)|𝔼|(?:E|\\\w+\{{E\}})(?=\s*{_SIZED}\[)"),
     ("HYPER", None, r"\{\}_\{?(?P<upper>\d)\}?\s*F_(?:\{(?P<lower>\d)\}|(?P<low>\d))"),
     ("NUMBER", None, r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"),
+    ("POSTFIX", "relu", r"_\+|_\{\s*\+\s*\}"),
+    ("NAME", "I", r"(?<=[0-9.])j\b"),  # Python's 2j
+    ("SPACE", None, r"S(?=\([0-9]+\))"),  # SymPy's S(1)/2
     ("ELLIPSIS", None, r"\.\.\.|…|" + _commands("l?dots")),
     ("POSTFIX", "conjugate", rf"\^\s*(?:{_STAR}|\{{\s*{_STAR}\s*\}})|[\u0304\u0305]"),
     ("RAISE", "^", r"\^|\*\*|ˆ"),
@@ -97,6 +100,10 @@ _BRACKET_AHEAD = re.compile(rf"(?:\s|\\[,!])*(?:\^\{{?\d+\}}?)?\{{?{_SIZED}(?:[(
 # What is left of \frac, \alpha or \tanh when Python or TOML reads the backslash as an escape.
 _LOST_BACKSLASH = re.compile(
     r"[\a\b\f\v]|\t(?:anh?|au|heta|ilde|imes|ext|frac)\b|\r(?:ight|ho|vert|floor)\b|\n(?:u|eq)\b"
+)
+_GLUED = re.compile(
+    r"(?P<function>sqrt|exp|ln|log|abs|sign|sgn|erf|(?:sin|cos|tan)h?)(?P<argument>[xyz]|[0-9]+)\b"
+    r"|[xyzi]+e(?=\^[^{]|\*\*)"
 )
 _WORDS = names.LETTER_COMMANDS | {"oo", "inf", "nan", "mean", "True", "False", "EulerGamma"}
 
@@ -190,6 +197,11 @@ class _Scanner:
 
     def _is_product(self, word: str, suffix: str, start: int) -> bool:
         """Whether a run of letters is a product, as iy always is and ax is in LaTeX."""
+        if glued := _GLUED.match(self.text, start):
+            apart = (
+                f"{glued['function']}({glued['argument']})" if glued["function"] else " ".join(word)
+            )
+            raise self.source.ambiguity(start, word, apart, "another name for the parameter")
         if len(word) == 1 or word in _WORDS or not word.isalpha():
             return False
         others = [letter for letter in word if letter not in "xyzi"]

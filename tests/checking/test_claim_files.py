@@ -101,3 +101,9 @@ def test_a_report_goes_to_a_file_but_never_over_the_claims(kspec, claims, tmp_pa
     assert (tmp_path / "report.tex").read_text().startswith(r"\documentclass")
     assert kspec("check", claims, "-o", claims).status == 2
     assert claims.read_text("utf-8") == CLAIMS
+
+
+def test_the_tutorials_file_holds(tmp_path, pytestconfig):
+    tutorial = (pytestconfig.rootpath / "docs" / "verifying.md").read_text("utf-8")
+    (tmp_path / "draft.toml").write_text(tutorial.split("```toml\n")[1].split("```")[0], "utf-8")
+    assert [v.status for v in ks.check_claims(tmp_path / "draft.toml")] == ["proved", "proved"]

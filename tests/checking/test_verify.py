@@ -70,6 +70,7 @@ def test_a_true_claim_is_proved(claim):
         "(a - 1)(a - 2)(a - 1/2)(a - 3) = 0",
         "E[tanh(x)^2] = E[tanh(x)^2] + 1e-80",
         "1 = 1 = 2",
+        "1 = Heaviside(log(a))",
     ],
 )
 def test_a_false_claim_is_refuted(claim):
@@ -256,6 +257,7 @@ def test_sympy_symbols_are_matched_by_name():
     ("claim", "options", "cause"),
     [
         ("lambda^2", {}, "two sides"),
+        ("a = 1, b = 2", {}, "one equation"),
         ("a < 1", {}, "equation"),
         ("a ≈ b", {}, "decimal"),
         ("a = oo", {}, "finite"),

@@ -40,6 +40,7 @@ PRINTED = [
     sp.hyper([a], [sp.S.Half], -t) ** 2,
     sp.hyper([], [t], a),
     sp.CRootOf(x**5 - x - 1, 0),
+    parse("RealRoot(pi t^3 - (pi + 1) t - 2, 0)^2"),
     sp.Heaviside(x, 0),
     sp.Max(x, 0) ** 2 * sp.Min(x, t),
     2 * sp.Piecewise((x, (x > 0) & (x < t)), (a, sp.Eq(x, 3) | (x < -1)), (0, True)) ** 2,

@@ -12,7 +12,7 @@ _SWITCHES = (sp.Abs, sp.sign, sp.Heaviside, sp.Max, sp.Min, sp.Rel)
 
 def branches(formula: sp.Expr) -> list[sp.Expr]:
     """What `formula` is where an innermost switch's argument is positive, negative and zero."""
-    switches = [s for s in formula.atoms(*_SWITCHES) if s.free_symbols and _is_simple(s)]
+    switches = [s for s in formula.atoms(*_SWITCHES) if _is_simple(s) and _argument(s).free_symbols]
     if not switches:
         return []
     chosen = _argument(min(switches, key=sp.default_sort_key))
@@ -27,7 +27,14 @@ def branches(formula: sp.Expr) -> list[sp.Expr]:
         for side in (1, -1, 0)
     ]
     is_continuous = all(isinstance(switch, sp.Abs | sp.Max | sp.Min) for switch in alike)
-    return sides[:2] if is_continuous else [*sides[:2], sides[2].xreplace({chosen: sp.S.Zero})]
+    return sides[:2] if is_continuous else [*sides[:2], _on_tie(sides[2], chosen)]
+
+
+def _on_tie(formula: sp.Expr, argument: sp.Expr) -> sp.Expr:
+    """`formula` where `argument` is zero, with one of its terms written in the others."""
+    term = next(term for term in sp.Add.make_args(argument) if term.free_symbols)
+    scale, rest = term.as_coeff_Mul()
+    return formula.xreplace({rest: (term - argument) / scale})
 
 
 def _is_simple(switch: sp.Basic) -> bool:

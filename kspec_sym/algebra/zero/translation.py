@@ -3,7 +3,7 @@
 import math
 import operator
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 
 import sympy as sp
@@ -84,7 +84,9 @@ class Translation:
         if name in RULES and (simpler := RULES[name](*node.args)) is not None and simpler != node:
             return self.value(simpler)
         if isinstance(node, sp.CRootOf):
-            return self._polynomial_root(node)
+            return self._polynomial_root(node, node.poly.all_coeffs())
+        if hasattr(node, "defining_coefficients"):
+            return self._polynomial_root(node, node.defining_coefficients)
         found = getattr(self, f"_{name.lower()}")(*node.args) if name in _OWN_RULES else None
         return self._call(node) if found is None else found
 
@@ -220,16 +222,17 @@ class Translation:
         sign = self._sign_of(condition.lhs - condition.rhs)
         return None if sign is None else bool(condition.func(sign, 0))
 
-    def _polynomial_root(self, root: sp.CRootOf) -> Ratio:
-        """The root times its polynomial's leading coefficient satisfies a monic relation."""
+    def _polynomial_root(self, root: sp.Expr, coefficients: Sequence[sp.Expr]) -> Ratio:
+        """The root, times a common denominator, satisfies a monic relation."""
         tower = self.tower
-        lead, *rest = (int(coefficient) for coefficient in root.poly.all_coeffs())
-        scaled = tower.ring.gen(tower.next)
-        relation = tower.ring.constant(1)
-        for power, coefficient in enumerate(rest):
-            relation = relation * scaled + coefficient * lead**power
+        lead, *rest = map(self.value, coefficients)
+        monic, scale = [coefficient * lead**-1 for coefficient in rest], tower.one
+        for coefficient in monic:
+            scale *= tower.lift((coefficient * scale).below)
+        relation = tower.one.above
+        for power, coefficient in enumerate(monic, 1):
+            relation = relation * tower.ring.gen(tower.next) + (coefficient * scale**power).above
         plain = self._generator(root, analytic=True)
-        kind: Range = "complex" if plain.range == "complex" else "real"
-        return tower.adjoin(Generator(plain.ball * lead, kind, True, True, relation)).scaled(
-            fmpq(1, lead)
-        )
+        kind: Range = "real" if plain.range != "complex" and tower.is_real(scale) else "complex"
+        scaled = Generator(plain.ball * tower.ball(scale), kind, True, True, relation)
+        return tower.adjoin(scaled) * scale**-1
