@@ -53,7 +53,7 @@ def command(
     as_json: Json = False,
     latex: Latex = False,
 ) -> None:
-    """Derive a kernel's exact coefficients, and the equation and support of its law.
+    """Derive a kernel's exact coefficients and its limiting law.
 
     Without --gamma, or without a parameter's value, the results stay symbolic.
     """

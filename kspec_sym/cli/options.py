@@ -35,6 +35,13 @@ def _picture(path: Path | None) -> Path | None:
     return _writable(path)
 
 
+def _share_cores(jobs: int) -> int:
+    """Give each job one core. NumPy reads this on import, so the option is handled first."""
+    if JOBS.read(jobs, least=1) > 1:
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+    return jobs
+
+
 def option(*names: str, value: str, help: str, **settings: Any) -> Any:
     """An option that takes a value, shown in the help as `value`."""
     return typer.Option(*names, metavar=value, help=help, **settings)
@@ -58,7 +65,17 @@ Settings = Annotated[
 Digits = Annotated[int, option("--digits", value="N", help="Significant digits of each decimal.")]
 Seed = Annotated[int, option("--seed", value="N", help="Seed of the random draws.")]
 Trials = Annotated[int, option("--trials", value="N", help="How many matrices to draw.")]
-Jobs = Annotated[int, option("--jobs", "-j", value="N", help="How many trials run at once.")]
+Jobs = Annotated[
+    int,
+    option(
+        "--jobs",
+        "-j",
+        value="N",
+        callback=_share_cores,
+        is_eager=True,
+        help="Trials to run at once.",
+    ),
+]
 Plot = Annotated[
     Path | None,
     option("--plot", value="FILE", callback=_picture, help="Save a picture: .png, .pdf or .svg."),
@@ -115,15 +132,13 @@ def output_format(output: Path | None, **wanted: bool) -> str | None:
 
 @contextmanager
 def workers(jobs: int) -> Iterator["Executor"]:
-    """An executor for `--jobs`. Enter it before NumPy is imported, which fixes its thread count.
+    """An executor for `--jobs`.
 
     Threads suffice, since NumPy computes outside the interpreter lock. Even one job gets a thread,
     so that the main one is free to answer Ctrl-C in the middle of an eigenvalue problem.
     """
     from concurrent.futures import ThreadPoolExecutor
 
-    if JOBS.read(jobs, least=1) > 1:
-        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // jobs)))
     executor = ThreadPoolExecutor(jobs)
     try:
         yield executor

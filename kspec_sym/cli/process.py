@@ -46,7 +46,7 @@ def _prepare() -> None:
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Most objects come from importing SymPy and live to the end, so scanning them is time lost.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
 
 

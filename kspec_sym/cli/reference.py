@@ -53,7 +53,10 @@ def command(
     as_json: Json = False,
     latex: Latex = False,
 ) -> None:
-    """Tabulate m(z), density, cdf, edges, atoms and moments, with every digit right."""
+    """Write a table of reference values for a kernel's law.
+
+    It holds m(z), the density, the cdf, the edges, the atoms and the moments.
+    """
     from ..checking.reference import reference_table, table_format
 
     one_format(json=as_json, latex=latex, format=format is not None)

@@ -61,16 +61,16 @@ def command(
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Draw random kernel matrices, and compare their eigenvalues with the limit.
+    """Compare random kernel matrices with their limiting law.
 
     With --json, and in the file of --output, the eigenvalues are included.
     """
-    with workers(jobs) as executor, progress("trials") as report:
-        from ..simulation import simulate
+    from ..simulation import simulate
 
-        source = read_kernel(kernel, data, settings)
-        require_values("a simulation", source.parameters)
-        n, p = _sizes(n, p, gamma)
+    source = read_kernel(kernel, data, settings)
+    require_values("a simulation", source.parameters)
+    n, p = _sizes(n, p, gamma)
+    with workers(jobs) as executor, progress("trials") as report:
         run = simulate(
             source, n, p, trials, centre=centre, rng=seed, executor=executor, progress=report
         )

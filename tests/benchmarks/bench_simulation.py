@@ -1,7 +1,8 @@
 """One trial against the bare Gram product and `eigvalsh`, in time and in memory.
 
 Run `python tests/benchmarks/bench_simulation.py [n ...]`. The data for the bare work is drawn
-beforehand and not timed, and it uses the real solver whenever the kernel's values are real.
+beforehand and not timed, and the solver gets a ready kernel matrix. A second line gives it the
+Gram matrix instead, which is an easier problem when p < n, since most of its spectrum is zero.
 """
 
 import subprocess
@@ -30,13 +31,20 @@ def compare_time(text, n, p):
     if kernel.data == "complex":
         data = data + 1j * rng.standard_normal((n, p))
 
+    matrix = ks.random_matrix(kernel, n, p, rng=0)
+
     def bare():
-        gram = data @ data.conj().T
-        np.linalg.eigvalsh(gram.real if kernel.is_real_valued else gram)
+        np.matmul(data, data.conj().T)
+        np.linalg.eigvalsh(matrix)
+
+    def gram_only():
+        np.linalg.eigvalsh(data @ data.conj().T)
 
     repeats = max(1, 10**7 // n**2)
     ours = best_time(lambda: ks.simulate(kernel, n, p, rng=0), repeats)
     report(f"{text}, n = {n}, p = {p}", ours, best_time(bare, repeats), target=1 / 1.2)
+    if kernel.data == "real":
+        report("  against the Gram matrix's own", ours, best_time(gram_only, repeats), 1 / 1.2)
 
 
 def matrices_held(text, n, p):
