@@ -1,12 +1,13 @@
 """The roots of a polynomial with exact real coefficients: isolated, refined and named."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
 from flint import acb, acb_poly, arb, fmpq, fmpq_poly
 
+from ..caching import cached_property
 from ..errors import PrecisionError
 from ..precision import ball_precision, enclose, is_estimated, isolate, precisions, tighten
 from .decisions import is_zero, sign

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import sympy as sp
 
 from ..algebra import vanishes
 from ..algebra.rings import Terms, in_lowest_terms
+from ..caching import cached_property
 from ..errors import InputError
 from ..notation import m, to_latex, z
 from .exact.measure import Measure

@@ -1,12 +1,12 @@
 """`Law`: the limiting spectrum of a random matrix, and the free calculus on it."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any, NoReturn
 
 import sympy as sp
 
 from ..algebra import evaluate
+from ..caching import cached_property
 from ..errors import InputError
 from ..notation import exact_real, read_values, substitute, z
 from . import domains

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..algebra import ball_of, sign
 from ..algebra.real_roots import identify_root
+from ..caching import cached_property
 from ..errors import InputError, PrecisionError
 from ..limits import Limit, whole_number
 from ..notation import to_text

@@ -4,7 +4,7 @@ from typing import Any
 
 import mpmath
 import sympy as sp
-from flint import acb, arb
+from flint import acb, arb, arf
 from mpmath import libmp
 
 RawFloat = tuple[int, Any, int, int]
@@ -13,6 +13,8 @@ RawComplex = tuple[RawFloat, RawFloat]
 
 def raw_midpoint(ball: arb) -> RawFloat:
     """The midpoint, as the tuple that `mpmath.libmp` computes on."""
+    if ball.is_zero():
+        return libmp.fzero
     try:
         mantissa, exponent = ball.mid().man_exp()
     except ValueError:  # an infinity has no mantissa
@@ -22,7 +24,7 @@ def raw_midpoint(ball: arb) -> RawFloat:
 
 def raw_to_ball(raw: RawFloat) -> arb:
     sign, mantissa, exponent, _ = raw
-    return arb((-int(mantissa) if sign else int(mantissa), exponent))
+    return arb(arf((-int(mantissa) if sign else int(mantissa), exponent)))
 
 
 def raw_complex(ball: acb) -> RawComplex:

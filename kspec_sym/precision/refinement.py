@@ -67,15 +67,13 @@ def refine_each(
     bits = bits_for(digits)
     working = next(precisions(bits))
     balls = []
-    for evaluate in evaluators:
-        if isinstance(evaluate, arb | acb):
-            balls.append(evaluate)
-            continue
-        with ball_precision(working):
-            ball = evaluate(working)
-        if ball is None or not is_accurate(ball, bits):
-            (ball,) = refine(partial(_alone, evaluate, working), digits, what)
-        balls.append(ball)
+    with ball_precision(working):
+        for evaluate in evaluators:
+            if not callable(evaluate):
+                ball = evaluate
+            elif (ball := evaluate(working)) is None or not is_accurate(ball, bits):
+                (ball,) = refine(partial(_alone, evaluate, working), digits, what)
+            balls.append(ball)
     return balls
 
 

@@ -10,6 +10,7 @@ from .conversion import RawComplex, raw_complex, raw_complex_to_ball
 
 _UNIT_SQUARE = acb(arb(0, 1), arb(0, 1))
 _SPARE_BITS = 16
+_NO_MAGNITUDE = -(2**40)
 
 
 def newton(
@@ -18,26 +19,40 @@ def newton(
     """Improve a root from `known` to `wanted` right bits, doubling the precision at each step.
 
     The coefficients start with the highest power, and `lost` bits cancel when they are summed.
-    This works on mpmath's raw tuples, which is four times faster than on `mpc` objects.
+    This works in mpmath's fixed-point format, which is ten times faster than `mpc` objects.
     """
-    add, multiply = libmp.mpc_add, libmp.mpc_mul
-    goals = []
-    while wanted > known:
-        goals.append(wanted)
-        wanted = wanted // 2 + 2
+    if root == libmp.mpc_zero or wanted <= known:
+        return root
+    goals = [wanted]
+    while (goal := goals[-1] // 2 + 2) > known:
+        goals.append(goal)
+    # Scale the root and the largest term to about 1.
+    size = _magnitude(root)
+    shifts = [size * power for power in range(len(coefficients) - 1, -1, -1)]
+    largest = max([_magnitude(c) + shift for c, shift in zip(coefficients, shifts, strict=True)])
+    fixed, bits = libmp.to_fixed, goals[-1] + lost + _SPARE_BITS
+    x, y = fixed(root[0], bits - size), fixed(root[1], bits - size)
     for goal in reversed(goals):
-        bits = goal + lost + _SPARE_BITS
-        # The step is a small correction, so half the bits are enough for the slope.
-        half = bits - goal // 2
-        slope = coefficients[0]
-        value = add(multiply(slope, root, bits), coefficients[1], bits)
-        for coefficient in coefficients[2:]:
-            slope = add(multiply(slope, root, half), value, half)
-            value = add(multiply(value, root, bits), coefficient, bits)
-        if slope == libmp.mpc_zero:
-            break
-        root = libmp.mpc_sub(root, libmp.mpc_div(value, slope, half), bits)
-    return root
+        more = goal + lost + _SPARE_BITS - bits
+        x, y, bits = x << more, y << more, bits + more
+        a = b = c = d = 0  # the value is a + ib and the slope c + id
+        for (real, imag), shift in zip(coefficients, shifts, strict=True):
+            c, d = ((c * x - d * y) >> bits) + a, ((c * y + d * x) >> bits) + b
+            shift += bits - largest
+            a, b = (
+                ((a * x - b * y) >> bits) + fixed(real, shift),
+                ((a * y + b * x) >> bits) + fixed(imag, shift),
+            )
+        if norm := c * c + d * d:
+            x, y = x - ((a * c + b * d) << bits) // norm, y - ((b * c - a * d) << bits) // norm
+    return libmp.from_man_exp(x, size - bits), libmp.from_man_exp(y, size - bits)
+
+
+def _magnitude(number: RawComplex) -> int:
+    (_, real, real_exponent, real_bits), (_, imag, imag_exponent, imag_bits) = number
+    if not imag:
+        return real_exponent + real_bits if real else _NO_MAGNITUDE
+    return max(real_exponent + real_bits if real else _NO_MAGNITUDE, imag_exponent + imag_bits)
 
 
 def prove_root(polynomial: acb_poly, guess: acb) -> acb | None:

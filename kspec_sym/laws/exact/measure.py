@@ -1,13 +1,14 @@
 """A law reduced to a few basic operations, with what has been derived about it so far."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import sympy as sp
 
 from ...algebra import vanishes
 from ...algebra.rings import Terms
+from ...caching import cached_property
 from ...notation import assume_positive
 from ..recipe import Recipe
 from .atoms import Atom, atoms_of

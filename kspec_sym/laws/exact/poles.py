@@ -7,13 +7,13 @@ maps and compressions keep it. Their polynomial and cumulants need no eliminatio
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import sympy as sp
 
 from ...algebra import sign, vanishes
 from ...algebra.rings import Terms
+from ...caching import cached_property
 
 
 class Pole(NamedTuple):

@@ -26,9 +26,9 @@ from ...precision import ball_precision, enclose
 if TYPE_CHECKING:
     from .measure import Measure
 
-DEGREE = Limit("the degree that this law's polynomial can reach", 64)
+DEGREE = Limit("the estimated degree of this law's polynomial", 64)
 # The edges of these need a discriminant, whose cost grows like the sixth power of the degree.
-CONVOLUTION_DEGREE = Limit("the degree that this convolution's polynomial can reach", 40)
+CONVOLUTION_DEGREE = Limit("the estimated degree of this convolution's polynomial", 40)
 ATOMS = Limit("the number of atoms", 200)
 # These give m by a formula in the operands' transforms. The others are convolutions.
 EXPLICIT_OPERATIONS = ("mobius", "square", "direct_sum", "companion")
@@ -71,7 +71,7 @@ def check_degree(measure: "Measure") -> None:
         ATOMS.check(len(measure.parameters) // 2)
     elif measure.operands and not measure.is_affine:
         limit = DEGREE if measure.operation in EXPLICIT_OPERATIONS else CONVOLUTION_DEGREE
-        limit.check(len(measure.poles.poles) + 1 if measure.poles else _degree_bound(measure))
+        limit.check(len(measure.poles.poles) + 1 if measure.poles else _estimated_degree(measure))
 
 
 def _operand_polynomials(measure: "Measure") -> tuple[Ring, list[Polynomial]]:
@@ -80,7 +80,7 @@ def _operand_polynomials(measure: "Measure") -> tuple[Ring, list[Polynomial]]:
     return ring, [ring.reduce(ring.from_terms(terms)) for terms in polynomials]
 
 
-def _degree_bound(measure: "Measure") -> int:
+def _estimated_degree(measure: "Measure") -> int:
     """How many values m can have over one z, counted as the sheets of a fibre product."""
     ring, operands = _operand_polynomials(measure)
     in_m = [degree(operand, _FIRST) for operand in operands]

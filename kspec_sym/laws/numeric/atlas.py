@@ -10,11 +10,11 @@ on a disc that is free of singular points.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import count
 
 from flint import acb, acb_poly, arb, fmpq
 
+from ...caching import cached_property
 from ...errors import PrecisionError
 from ...precision import ball_precision, precisions, tighten
 from .curve import Curve
@@ -22,15 +22,16 @@ from .curve import Curve
 Singularity = Callable[[int], acb]
 
 # An irregular scale keeps the centres off singular points such as z = i.
-_IRREGULAR = fmpq(0x12E3779B9, 2**30)
+_IRREGULAR = fmpq(0x12E3779B9, 2**31)
 _HALF_DIAGONAL = 0.7072
-_ROUGH_BITS = 8
+_ROUGH_BITS = 5
 # Singular points more than this many sides away limit neither a square nor those inside it.
 _HORIZON = 4
 
 
 def log2(ball: arb) -> float:
-    return float(ball.mid().log()) / math.log(2)
+    mantissa, exponent = ball.mid().man_exp()
+    return math.log2(int(mantissa)) + int(exponent)
 
 
 def _disc(radius: arb) -> acb:
@@ -68,7 +69,7 @@ class Cell:
 
     def follow(self, other: "Cell") -> "Cell":
         """Step from a nearby cell to this one."""
-        for bits in (_ROUGH_BITS * 2**k for k in range(10)):
+        for bits in (_ROUGH_BITS * 2**k for k in range(11)):
             if self.settle(other.value_at(self.centre, bits), bits):
                 return self
         raise PrecisionError("two branches of this law's polynomial are too close to tell apart")
@@ -99,7 +100,8 @@ class Cell:
     @cached_property
     def ratio(self) -> float:
         """How fast the series converges at the square's corners."""
-        return _HALF_DIAGONAL * float(self.scale / self.reach)
+        with ball_precision(64):
+            return _HALF_DIAGONAL * float(self.scale / self.reach)
 
     @property
     def is_leaf(self) -> bool:
@@ -186,7 +188,7 @@ class Atlas:
         moments: Callable[[int, int], list[arb]],
     ) -> None:
         self.curve, self.singular, self._radius, self._moments = curve, singular, radius, moments
-        self.span = _IRREGULAR * fmpq(2) ** math.ceil(log2(arb(radius)))
+        self.span = _IRREGULAR * fmpq(2) ** round(log2(arb(radius)))
         # Cancellation in the polynomial grows with its degrees.
         self.lost_bits = 4 * sum(curve.degrees)
         self.mass = moments(0, 1024)[0]
@@ -200,7 +202,7 @@ class Atlas:
             for height in count(level):
                 half = self.span * fmpq(2) ** height
                 cell = self._roots.get(height) or Cell(self, fmpq(0), half, 2 * half, None)
-                if height in self._roots or self._start(cell, 4 + (height - level) // 8):
+                if height in self._roots or self._start(cell, 6 + (height - level) // 8):
                     break
                 pending.append((height, cell))
             self._roots[height] = cell
@@ -233,7 +235,7 @@ class Atlas:
         """m(z) at the working precision `bits`."""
         if not z.is_finite() or (cell := self.cell_at(z)) is None:
             return None
-        polynomial, rough_bits = self.curve.at(z, bits), 2 * _ROUGH_BITS
+        polynomial, rough_bits = self.curve.at(z, bits), _ROUGH_BITS
         while True:
             rough = cell.value_at(z, min(rough_bits, bits))
             if rough_bits >= bits:

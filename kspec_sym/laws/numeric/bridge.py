@@ -6,12 +6,12 @@ and any that sit on a break or an atom, go through the proven path.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...algebra import ball_of, evaluate
+from ...caching import cached_property
 from ...precision import FLOAT_DIGITS, ball_precision, split_float
 from .points import Point
 

@@ -1,12 +1,12 @@
 """Floats for any algebraic law: each point goes to a patch, whose series is evaluated on arrays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...precision import LOCK, split_float
+from ...precision import ball_precision, split_float
 from .atlas import Cell
 from .bridge import Bridge, count_below, groups
 from .patches import Fold, Patch, horner
@@ -23,18 +23,18 @@ class CurveBridge(Bridge):
         self._patches: dict[Cell, Patch] = {}
         self._folds: dict[int, Fold | None] = {}
 
-    def _leaves(self, z: np.ndarray) -> Iterator[tuple[Patch, np.ndarray, np.ndarray]]:
+    def _leaves(self, z: np.ndarray) -> list[tuple[Patch, np.ndarray, np.ndarray]]:
         """Each patch that serves some points, their indices, and its argument at them.
 
         Points on a break get none.
         """
         (regular,) = (~np.isin(z, self.breaks)).nonzero()
         if not (self.breaks and regular.size):
-            return
-        atlas = self.spectrum.atlas
+            return []
+        atlas, leaves = self.spectrum.atlas, []
         extent = np.maximum(abs(z.real), z.imag / 2)[regular] / float(atlas.span)
         levels = np.maximum(np.frexp(extent)[1], 0)
-        with LOCK:
+        with ball_precision(128):
             waiting = [(atlas.root(k), regular[at]) for k, at in groups(levels, levels.max() + 1)]
             while waiting:
                 cell, where = waiting.pop()
@@ -42,11 +42,12 @@ class CurveBridge(Bridge):
                 offset, size = z[where] - nearest - rest, float(cell.scale)
                 patch = self._patches.setdefault(cell, Patch(cell))
                 if cell.is_leaf or (self._is_clear(nearest, size) and patch.converges):
-                    yield patch, where, offset / size
+                    leaves.append((patch, where, offset / size))
                     continue
                 quadrants = (offset.real > 0) + 2 * (offset.imag > size / 2)
                 for quadrant, part in groups(quadrants, 4):
                     waiting.append((cell.child(quadrant % 2 == 1, quadrant > 1), where[part]))
+        return leaves
 
     def _is_clear(self, x: float, size: float) -> bool:
         """Whether a cell is far from every edge, and large enough for floats to tell."""

@@ -1,7 +1,7 @@
 """Proven values of any algebraic law. The atoms are exact; an atlas follows the rest."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise, product
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from ...algebra import vanishes
 from ...algebra.elimination import substitute, without_content
 from ...algebra.real_roots import Roots
 from ...algebra.rings import Ring, Terms
+from ...caching import cached_property
 from ...errors import PrecisionError
 from ...limits import Limit
 from ...precision import (

@@ -4,12 +4,12 @@ Its polynomial may have a high degree, but its density and cdf follow at once fr
 """
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ...algebra import evaluate
+from ...caching import cached_property
 from ..exact.measure import Measure
 from .bridge import TOLERANCE, Bridge
 from .curve_bridge import CurveBridge

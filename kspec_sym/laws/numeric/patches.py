@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from flint import acb, acb_poly, arb
 
+from ...caching import cached_property
 from ...errors import PrecisionError
 from ...precision import ball_precision
 from .atlas import Atlas, Cell

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -11,6 +10,7 @@ from flint import acb, arb, fmpq
 
 from ...algebra import sign
 from ...algebra.real_roots import is_root
+from ...caching import cached_property
 from ...errors import InputError, UndecidedError
 from ...notation import exact, to_text
 from ...precision import ball_precision, enclose, precisions, refine, split_float, to_rational

@@ -1,12 +1,13 @@
 """Floats for a law with a rational inverse: Newton's method on H, written from the nearest edge."""
 
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import arb
 
 from ...algebra import evaluate
+from ...caching import cached_property
 from ...precision import ball_precision, refine, split_float
 from .bridge import TOLERANCE, Bridge, count_below, groups
 from .pole_formulas import cdf_terms, edge_form

@@ -6,7 +6,7 @@ Outside the support, just one real root has H'(t) > 0.
 
 import cmath
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import sympy as sp
@@ -14,6 +14,7 @@ from flint import acb, acb_poly, arb
 from mpmath import libmp
 
 from ...algebra.real_roots import Roots
+from ...caching import cached_property
 from ...precision import (
     enclose_real,
     isolate,
@@ -22,6 +23,7 @@ from ...precision import (
     prove_root,
     raw_complex,
     raw_complex_to_ball,
+    raw_midpoint,
     refine,
 )
 from ..exact.edges import edge_polynomial
@@ -74,7 +76,7 @@ class PoleSpectrum(Spectrum):
                 )
             )
             pairs = zip(top, [*bottom, arb(0)], strict=True)
-            raw = [(raw_complex(acb(a)), raw_complex(acb(b))[0]) for a, b in pairs][::-1]
+            raw = [(raw_midpoint(a), raw_midpoint(b)) for a, b in pairs][::-1]
             polynomials = acb_poly(top), acb_poly(bottom)
             self._balls[bits] = _Balls(locations, weights, *polynomials, raw, arb.pi())
         return self._balls[bits]
@@ -142,9 +144,9 @@ class PoleSpectrum(Spectrum):
     @staticmethod
     def _polished(seed: complex, z: acb, balls: _Balls, bits: int) -> acb:
         """The seed with half of the bits right; the step that proves it gives the other half."""
-        point, work = raw_complex(z), bits // 2 + 32
-        subtract, scale = libmp.mpc_sub, libmp.mpc_mul_mpf
-        coefficients = [subtract(a, scale(point, b, work), work) for a, b in balls.raw]
+        (x, y), work = raw_complex(z), bits // 2 + 32
+        subtract, times, minus_y = libmp.mpf_sub, libmp.mpf_mul, libmp.mpf_neg(y)
+        coefficients = [(subtract(a, times(x, b), work), times(minus_y, b)) for a, b in balls.raw]
         start = libmp.from_float(seed.real), libmp.from_float(seed.imag)
         return raw_complex_to_ball(newton(coefficients, start, _SEED_BITS, bits // 2 - 4))
 

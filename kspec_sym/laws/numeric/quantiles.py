@@ -1,7 +1,7 @@
 """The inverse of the cdf: the least x with cdf(x) >= q, and the law's left end for q = 0."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import sympy as sp
 from flint import arb
 
 from ...algebra import evaluate, sign
+from ...caching import cached_property
 from ...errors import PrecisionError, UndecidedError
 from ...precision import (
     FLOAT_DIGITS,

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 from flint import acb, arb
 
 from ...algebra import sign
+from ...caching import cached_property
 from ...errors import InputError
 from ...notation import to_text
 from ...precision import enclose_real, refine, refine_each, to_rational
