@@ -95,11 +95,14 @@ def _times(first: Parts, second: Parts) -> Parts:
 def squared_modulus(real: sp.Expr, imaginary: sp.Expr) -> sp.Expr:
     """The sum of the two squares, in which cos^2 + sin^2 is 1."""
     total = real**2 + imaginary**2
-    if waves := total.atoms(sp.cos) & {sp.cos(*wave.args) for wave in total.atoms(sp.sin)}:
-        flat = sp.expand_mul(multiplied_out(total))
-        flat = flat.xreplace({wave**2: 1 - sp.sin(*wave.args) ** 2 for wave in waves})
-        return min(total, multiplied_out(flat), key=sp.count_ops)
+    if total.has(sp.sin) and total.has(sp.cos):
+        return min(total, without_squared_sines(total), key=sp.count_ops)
     return total
+
+
+def without_squared_sines(formula: sp.Expr) -> sp.Expr:
+    squares = {sine**2: 1 - sp.cos(*sine.args) ** 2 for sine in formula.atoms(sp.sin)}
+    return multiplied_out(multiplied_out(formula).xreplace(squares))
 
 
 def _power(base: Parts, exponent: Parts) -> Parts:

@@ -1,12 +1,12 @@
 """Closed forms as an author would write them: a normal form, then its shortest arrangement."""
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import sympy as sp
 
 from ..notation import Expectation
-from .parts import multiplied_out, real_and_imaginary
+from .parts import multiplied_out, real_and_imaginary, without_squared_sines
 from .rings import in_lowest_terms
 
 # Past this many terms, rearranging costs more than it saves the reader.
@@ -94,6 +94,9 @@ def _joined(rational: sp.Expr, irrational: sp.Expr) -> sp.Expr:
     bases = {factor.as_base_exp()[0] for factor in sp.Mul.make_args(irrational)}
     factors = []
     for factor in sp.Mul.make_args(rational):
+        if factor.is_Add:
+            content, factor = factor.primitive()
+            factors.append(content)
         base, power = factor.as_base_exp()
         turn = base.is_Add and -base in bases
         factors += [(-1) ** power, (-base) ** power] if turn else [factor]
@@ -157,6 +160,8 @@ def _single_product(terms: list[sp.Expr]) -> sp.Expr:
 def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if not base.has(sp.Add) or (exponent.is_Integer and exponent > 0) or base.has(sp.I):
         return base**exponent
+    if base.has(sp.sin) and base.has(sp.cos):
+        base = min(base, _argument(without_squared_sines(base)), key=size)
     positive, unknown = [], []
     for factor in sp.Mul.make_args(_argument(base)):
         if factor.is_Add:
@@ -220,7 +225,26 @@ def _logarithm(argument: sp.Expr) -> sp.Expr:
     return sp.expand_log(sp.log(argument))
 
 
+def _wave(function: type[sp.Function], angle: sp.Expr) -> sp.Expr:
+    """A wave of a small multiple of an inverse function is algebraic."""
+    wave = function(angle)
+    inverses = angle.atoms(sp.atan, sp.asin, sp.acos)
+    turns = [abs(multiplied_out(angle).coeff(inverse)) for inverse in inverses]
+    if not turns or not all(n.is_Integer and 0 < n <= 8 for n in turns):
+        return wave
+    expanded = sp.expand_trig(function(multiplied_out(angle)))
+    return expanded.replace(lambda part: part.is_Pow, lambda part: _power(*part.args))
+
+
+def _arctangent(ratio: sp.Expr) -> sp.Expr:
+    tangents = {s: sp.tan(*s.args) * sp.cos(*s.args) for s in ratio.atoms(sp.sin)}
+    return sp.atan(min(ratio, ratio.xreplace(tangents), key=size))
+
+
 _STANDARD = {
+    sp.sin: partial(_wave, sp.sin),
+    sp.cos: partial(_wave, sp.cos),
+    sp.atan: _arctangent,
     sp.erf: lambda argument: 1 - _erfc(argument),
     sp.erfc: _erfc,
     sp.gamma: _gamma,

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from ..notation import Data, Expectation, x, z
+from ..notation import Data, Expectation, x, y, z
+from .cartesian import cartesian
 from .terms import u
 
 
@@ -37,3 +38,17 @@ REAL = Axis("x", x, "real", 1 / sp.sqrt(2 * sp.pi), sp.S.Half)
 PART = Axis("x or y", x, "complex", 1 / sp.sqrt(sp.pi), sp.S.One)
 RADIUS = Axis("|z|", sp.Abs(z), "complex", sp.Integer(2), sp.S.One, power=1, low=sp.S.Zero)
 ANGLE = Axis("arg(z)", sp.arg(z), "complex", 1 / (2 * sp.pi), sp.S.Zero, low=-sp.pi, high=sp.pi)
+
+
+def reduced(node: Expectation) -> tuple[sp.Expr, Axis | None]:
+    """The body as a formula in u along one axis, or failing that in x and y."""
+    if node.data == "real":
+        return cartesian(node.body).xreplace({x: u}), REAL
+    for argument, axis in ((RADIUS.argument, RADIUS), (ANGLE.argument, ANGLE)):
+        body = node.body.xreplace({argument: u})
+        if not body.has(x, y, z):
+            return cartesian(body), axis
+    body = cartesian(node.body)
+    if body.has(x) and body.has(y):
+        return body, None
+    return body.xreplace({x: u, y: u}), PART

@@ -7,8 +7,10 @@ import sympy as sp
 from ..algebra.parts import mirrored, multiplied_out, real_and_imaginary, squared_modulus
 from ..errors import InputError
 from ..notation import Expectation, to_text, x, y, z
+from ..precision import enclose
 
 _ORDERED = (sp.Max, sp.Min, sp.Heaviside, sp.floor, sp.ceiling, sp.frac, sp.Mod, sp.atan2)
+_PARTS = (sp.arg, sp.re, sp.im, sp.conjugate)
 _INEQUALITIES = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 
 
@@ -23,9 +25,9 @@ def cartesian(formula: sp.Basic) -> sp.Basic:
         return x + sp.I * y
     if not formula.args or isinstance(formula, Expectation):
         return formula
-    if not formula.has(z, sp.I, sp.arg, sp.re, sp.im, sp.conjugate):
-        return formula
     arguments = [cartesian(argument) for argument in formula.args]
+    if arguments == list(formula.args) and not formula.has(sp.I, *_PARTS):
+        return _with_unit_shown(formula)
     if formula.is_Add or formula.is_Mul or isinstance(formula, sp.Piecewise | sp.Tuple):
         return formula.func(*arguments)
     if formula.is_Relational and not isinstance(formula, _INEQUALITIES):
@@ -42,6 +44,16 @@ def cartesian(formula: sp.Basic) -> sp.Basic:
     if formula.is_Pow and arguments[0].has(sp.I):
         return _complex_power(*arguments)
     return formula.func(*arguments)
+
+
+def _with_unit_shown(formula: sp.Basic) -> sp.Basic:
+    """A power of a negative number, written with I. Any other hidden complex value is refused."""
+    if formula.is_Pow and formula.base.is_negative and not formula.exp.is_integer:
+        return (-formula.base) ** formula.exp * sp.exp(sp.I * sp.pi * formula.exp)
+    if isinstance(formula, sp.Function) and formula.is_number and not formula.has(Expectation):
+        if not enclose(formula, 64).imag.contains(0):
+            raise InputError(f"{to_text(formula)} isn't real; write it as a + b*I")
+    return formula
 
 
 def _real_if_it_is(argument: sp.Basic) -> sp.Basic:

@@ -7,7 +7,12 @@ from functools import lru_cache
 
 import sympy as sp
 
-from ..algebra.parts import multiplied_out, real_and_imaginary, squared_modulus
+from ..algebra.parts import (
+    multiplied_out,
+    real_and_imaginary,
+    squared_modulus,
+    without_squared_sines,
+)
 from ..algebra.tidy import tidy
 from ..notation import x, y
 
@@ -33,6 +38,8 @@ def inner_polynomials(formula: sp.Basic, inside: bool = False) -> Iterator[Monom
         return
     if formula.is_Relational:
         formula = formula.lhs - formula.rhs
+    if isinstance(formula, sp.atan2):
+        yield from inner_polynomials(squared_modulus(*formula.args), True)
     if isinstance(formula, sp.Max | sp.Min):
         yield from inner_polynomials(formula.args[0] - formula.args[1], True)
     if _is_polynomial(formula):
@@ -58,13 +65,14 @@ def direction_of(formula: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
 
 
 def centre_of(formula: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-    """The centre of the first circle inside `formula`."""
-    for found in inner_polynomials(formula):
-        if found.keys() - {(0, 0), (1, 0), (0, 1)} == {(2, 0), (0, 2)}:
-            if tidy(found[2, 0] - found[0, 2]) == 0:
-                a, b = (tidy(-found.get(k, 0) / (2 * found[2, 0])) for k in ((1, 0), (0, 1)))
-                return a, b
-    return None
+    """The centre of the circles inside `formula`, if they share one."""
+    centres = {
+        tuple(tidy(-found.get(k, 0) / (2 * found[2, 0])) for k in ((1, 0), (0, 1)))
+        for found in inner_polynomials(formula)
+        if found.keys() - {(0, 0), (1, 0), (0, 1)} == {(2, 0), (0, 2)}
+        and tidy(found[2, 0] - found[0, 2]) == 0
+    }
+    return centres.pop() if len(centres) == 1 else None
 
 
 def turned(formula: sp.Expr, a: sp.Expr, b: sp.Expr) -> sp.Expr:
@@ -83,12 +91,8 @@ def shifted(formula: sp.Expr, a: sp.Expr, b: sp.Expr) -> sp.Expr:
 
 
 def _with_tidy_coefficients(polynomial: sp.Expr) -> sp.Expr:
-    return sp.Add(*(_tidy(c) * x**a * y**b for (a, b), c in monomials(polynomial).items()))
-
-
-def _tidy(coefficient: sp.Expr) -> sp.Expr:
-    sines = {s**2: 1 - sp.cos(*s.args) ** 2 for s in coefficient.atoms(sp.sin)}
-    return tidy(coefficient.xreplace(sines))
+    terms = monomials(polynomial).items()
+    return sp.Add(*(tidy(without_squared_sines(c)) * x**a * y**b for (a, b), c in terms))
 
 
 def _map_polynomials(formula: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) -> sp.Basic:

@@ -8,7 +8,7 @@ from ..algebra.parts import multiplied_out
 from ..algebra.piecewise import SWITCHES
 from ..errors import InputError
 from ..notation import Expectation, to_text, x, y
-from .nodes import reduced
+from .axes import reduced
 from .terms import u
 
 _SHIFT, _STRETCH = sp.Dummy("shift", real=True), sp.Dummy("stretch", real=True)

@@ -1,11 +1,12 @@
 """Gaussian expectations as formulas, with the conditions under which they hold."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import sympy as sp
 
-from ..algebra.piecewise import Case, Derivation, by_cases, leading_case
+from ..algebra.piecewise import Case, Derivation, by_cases, joint_region, leading_case
 from ..algebra.tidy import tidy
 from ..errors import InputError
 from ..notation import VARIABLES, Data, Expectation, assume_positive, exact, x, y, z
@@ -16,9 +17,9 @@ from .line import line_expectation
 from .plane import plane_expectation
 from .terms import u
 
-# With more orderings of the parameters than this, one is chosen and stated as a condition.
-_MOST_CASES = 4
-_MOST_TRIED_CASES = 32
+# With more distinct formulas than this, one ordering of the parameters is stated as a condition.
+_MOST_BRANCHES = 6
+_MOST_CASES = 24
 
 
 class Derived(NamedTuple):
@@ -94,10 +95,12 @@ def derive(work: Callable[[Case], Sequence[sp.Expr]], facts: Sequence[sp.Expr] =
     A case that `work` refuses is ruled out by the conditions. If all are, so is the input.
     """
     within = Case(list(facts))
-    found = by_cases(work, _MOST_CASES, within)
-    is_complete = found is not None
-    found = found or [leading_case(work, _MOST_TRIED_CASES, within)]
-    kept = [one for one in found if not isinstance(one.result, InputError)]
+    found = by_cases(work, _MOST_CASES, within) or []
+    is_complete = (
+        0 < len({tuple(one.result) for one in found if not one.is_refused}) <= _MOST_BRANCHES
+    )  # type: ignore[arg-type]
+    found = found if is_complete else [leading_case(work, _MOST_CASES, within)]
+    kept = [one for one in found if not one.is_refused]
     if not kept:
         raise found[0].result  # type: ignore[misc]
     columns = zip(*(one.result for one in kept), strict=True)  # type: ignore[arg-type]
@@ -107,22 +110,25 @@ def derive(work: Callable[[Case], Sequence[sp.Expr]], facts: Sequence[sp.Expr] =
 
 
 def _joined(values: Sequence[sp.Expr], cases: Sequence[Derivation[Any]]) -> sp.Expr:
-    branches = [(v, one.region()) for v, one in zip(values, cases, strict=True) if v != values[-1]]
-    return sp.Piecewise(*branches, (values[-1], True)) if branches else values[-1]
+    sharing = defaultdict(list)
+    for value, one in zip(values, cases, strict=True):
+        sharing[value].append(one)
+    *others, last = sharing
+    branches = [(value, joint_region(sharing[value])) for value in others]
+    return sp.Piecewise(*branches, (last, True)) if branches else last
 
 
 def _conditions(kept: Sequence[Derivation[Any]], covers_all: bool) -> sp.Basic:
     needs = [set(one.case.needs) for one in kept]
-    common = set.intersection(*needs)
-    if covers_all and all(own == common for own in needs):
-        return _conjunction(common)
-    if len(kept) == 1:
-        return _conjunction({*common, *sp.And.make_args(kept[0].region(strict=True))})
-    regions = (
-        _conjunction({*(own - common), *sp.And.make_args(one.region(strict=not covers_all))})
-        for one, own in zip(kept, needs, strict=True)
-    )
-    return sp.And(_conjunction(common), sp.Or(*regions))
+    # Ruling out a tie everywhere costs next to nothing, and keeps the conditions short.
+    ties = {need for own in needs for need in own if isinstance(need, sp.Ne)}
+    common = set.intersection(*needs) | ties
+    if all(own <= common for own in needs):
+        region = sp.true if covers_all else joint_region(kept, strict=True)
+    else:
+        pairs = zip(kept, needs, strict=True)
+        region = sp.Or(*(sp.And(one.region(not covers_all), *(own - common)) for one, own in pairs))
+    return _conjunction({*common, *sp.And.make_args(region)})
 
 
 def _conjunction(conditions: set[sp.Basic]) -> sp.Basic:

@@ -7,19 +7,16 @@ from typing import NamedTuple
 
 import sympy as sp
 
+from ..algebra import proves_zero
 from ..algebra.parts import real_and_imaginary
-from ..algebra.piecewise import Case, pieces
+from ..algebra.piecewise import SWITCHES, Case, pieces
 from ..errors import InputError
-from .axes import Axis
+from .axes import ANGLE, Axis
 from .integrability import require_integrable
 from .quadrature import Divergence
 from .rules import Integral, closed_form, finite_part_rule
-from .symmetry import folded, moved, simplicity, split_content
+from .symmetry import folded, lacks_mode, moved, simplicity, split_content
 from .terms import Family, Polynomial, families, u, value_at
-
-
-class NoClosedForm(Exception):
-    """A closed form was demanded, and the rules have none."""
 
 
 class _Span(NamedTuple):
@@ -31,32 +28,33 @@ class _Span(NamedTuple):
 
 
 def line_expectation(formula: sp.Expr, axis: Axis, case: Case, nodes: bool = True) -> sp.Expr:
-    """The mean of a formula in u. Without `nodes`, a closed form or `NoClosedForm`."""
+    """The mean of a formula in u. Without `nodes`, it is a closed form or nan."""
     value, left = _apply_rules(formula, axis, case)
     if not left:
         return value
+    if not nodes:
+        return sp.nan
     whole = _Span(formula, axis.low, axis.high)
     by_symmetry = _by_symmetry(whole, axis, case)
-    if not nodes:
-        # Symmetry proves nothing about a term that diverges, but the outer integral is checked.
-        if by_symmetry is None:
-            raise NoClosedForm
-        return by_symmetry
     try:
-        spans = [span for integral in left for span in _real_spans(integral, axis)]
         for integral in left:
             _require_convergence(integral)
-        for _, span in spans:
-            require_integrable(_restricted(span, axis), axis, case)
+            for _, span in _real_spans(integral, axis):
+                require_integrable(_restricted(span, axis), axis, case)
     except Divergence:
         # The divergences of single terms may cancel, as they do in sin(u)/u.
         require_integrable(formula, axis, case)
         finite_parts = [finite_part_rule(integral) for integral in left]
         if None not in finite_parts:
-            return value + sp.Add(*finite_parts)
-        return _node(whole, axis, case) if by_symmetry is None else by_symmetry
+            return value + axis.scale * sp.Add(*finite_parts)
+        return _whole_node(whole, axis, case) if by_symmetry is None else by_symmetry
     if by_symmetry is not None:
         return by_symmetry
+    left = [integral for integral in left if not _cancels_by_turning(integral)]
+    if left and axis is ANGLE:
+        # Sector by sector, the nodes would be many, and some of them zero.
+        return _whole_node(whole, axis, case)
+    spans = [span for integral in left for span in _real_spans(integral, axis)]
     return value + sp.Add(*(scale * _held(span, axis, case) for scale, span in spans))
 
 
@@ -106,7 +104,13 @@ def _by_symmetry(span: _Span, axis: Axis, case: Case) -> sp.Expr | None:
         value, left = _apply_rules(_restricted(span._replace(body=even), axis), axis, trial)
         if not left and set(trial.needs) <= set(case.needs):
             return value / 2
-    return None
+    return sp.S.Zero if not even.has(*SWITCHES) and proves_zero(even) else None
+
+
+def _cancels_by_turning(integral: Integral) -> bool:
+    width, drift, rest = integral.family
+    is_full_turn = width == 0 and integral.is_bounded and integral.high - integral.low == 2 * sp.pi
+    return is_full_turn and integral.polynomial.keys() == {0} and lacks_mode(rest, u, drift / sp.I)
 
 
 def _require_convergence(integral: Integral) -> None:
@@ -144,6 +148,13 @@ def _real_spans(integral: Integral, axis: Axis) -> Iterator[tuple[sp.Expr, _Span
 def _held(span: _Span, axis: Axis, case: Case) -> sp.Expr:
     by_symmetry = _by_symmetry(span, axis, case)
     return _node(span, axis, case) if by_symmetry is None else by_symmetry
+
+
+def _whole_node(span: _Span, axis: Axis, case: Case) -> sp.Expr:
+    real, imaginary = (
+        _held(span._replace(body=b), axis, case) for b in real_and_imaginary(span.body)
+    )
+    return real + sp.I * imaginary
 
 
 def _node(span: _Span, axis: Axis, case: Case) -> sp.Expr:

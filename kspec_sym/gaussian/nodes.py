@@ -9,19 +9,20 @@ from flint import acb
 
 from ..algebra import evaluate
 from ..errors import InputError, PrecisionError
-from ..notation import Data, Expectation, exact, parameter, parse, substitute, to_text, x, y, z
-from ..precision import is_accurate, midpoint, precisions
-from .axes import ANGLE, PART, RADIUS, REAL, Axis
-from .cartesian import cartesian
+from ..notation import Data, Expectation, exact, parameter, parse, substitute, to_text
+from ..precision import ball_precision, enclose, is_accurate, midpoint, precisions
+from .axes import Axis, reduced
 from .expectation import expect
+from .periodic import PERIOD, on_one_period
 from .quadrature import check_integrable, mean_of
-from .terms import u
 
 _MOST_REMEMBERED = 4096
 # A node that is smaller than this many bits, against the mean of its absolute value, may be zero.
-_MOST_LOST_BITS = 2400
-# Callers ask again for a few bits more, so the first answer has some to spare.
-_LEAST_BITS = 88
+_MOST_LOST_BITS = {"line": 2400, "plane": 180}
+# Callers ask again for a few bits more, so each answer has some to spare.
+_SPARE_BITS = 8
+# SymPy guesses signs at this precision whenever it builds a sum, which mustn't start a quadrature.
+_BITS_OF_A_GUESS = 2
 
 _remembered: OrderedDict[Expectation, tuple[int, acb]] = OrderedDict()
 _lock = threading.Lock()
@@ -37,18 +38,20 @@ def enclose_expectation(node: Expectation, bits: int) -> acb:
     if known_bits >= bits:
         return ball
     what = to_text(node)
-    if known_bits >= _MOST_LOST_BITS and ball.contains(0):
-        raise PrecisionError(f"{what} is zero to {known_bits * 3 // 10} places, and may be exactly")
     formula, axis = reduced(node)
-    bits = max(bits, _LEAST_BITS)
+    if known_bits >= _MOST_LOST_BITS["line" if axis else "plane"] and ball.contains(0):
+        raise PrecisionError(f"{what} is zero to {known_bits * 3 // 10} places, and may be exactly")
+    bits += _SPARE_BITS
     try:
         if not known_bits:
             check_integrable(formula, axis)
-        ball = mean_of(formula, axis, bits)
+        ball = _integrated(formula, axis, bits)
     except PrecisionError as error:
         raise PrecisionError(f"can't get {bits * 3 // 10} digits of {what}: {error}") from None
     if not ball.is_finite():
         raise PrecisionError(f"can't evaluate the integrand of {what}")
+    if not formula.has(sp.I) and not ball.imag.contains(0):
+        raise InputError(f"the integrand of {what} isn't real everywhere")
     ball = ball if formula.has(sp.I) else acb(ball.real)
     with _lock:
         _remembered[node] = bits, ball
@@ -57,22 +60,18 @@ def enclose_expectation(node: Expectation, bits: int) -> acb:
     return ball
 
 
-def reduced(node: Expectation) -> tuple[sp.Expr, Axis | None]:
-    """The body as a formula in u along one axis, or failing that in x and y."""
-    if node.data == "real":
-        return cartesian(node.body).xreplace({x: u}), REAL
-    for argument, axis in ((RADIUS.argument, RADIUS), (ANGLE.argument, ANGLE)):
-        body = node.body.xreplace({argument: u})
-        if not body.has(x, y, z):
-            return cartesian(body), axis
-    body = cartesian(node.body)
-    if body.has(x) and body.has(y):
-        return body, None
-    return body.xreplace({x: u, y: u}), PART
+def _integrated(formula: sp.Expr, axis: Axis | None, bits: int) -> acb:
+    folded = on_one_period(formula, axis, bits) if axis else None
+    if folded is None:
+        return mean_of(formula, axis, bits)
+    with ball_precision(2 * bits):
+        return enclose(folded[0], 2 * bits) + mean_of(folded[1], PERIOD, bits)
 
 
 def evalf_expectation(node: Expectation, bits: int) -> Any:
-    for working in precisions(bits, _MOST_LOST_BITS):
+    if bits <= _BITS_OF_A_GUESS:
+        return None
+    for working in precisions(bits):
         ball = enclose_expectation(node, working)
         if is_accurate(ball, bits):
             value = midpoint(ball)

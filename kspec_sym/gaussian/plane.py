@@ -3,24 +3,28 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import sympy as sp
 
 from ..algebra.parts import multiplied_out, real_and_imaginary
-from ..algebra.piecewise import Case, by_cases
-from ..algebra.tidy import tidy
-from ..errors import InputError
-from ..notation import Expectation, x, y
+from ..algebra.piecewise import Case, by_cases, pieces
+from ..algebra.tidy import size, tidy
+from ..notation import Expectation, within_effort, x, y, z
 from .axes import ANGLE, PART, RADIUS, Axis
 from .charts import angle, centre_of, direction_of, polar, radius, shifted, turned
 from .integrability import require_integrable
-from .line import NoClosedForm, line_expectation
+from .line import line_expectation
 from .quadrature import Divergence
 from .separation import Product, separate
-from .symmetry import folded, moved, simplicity, split_content
+from .symmetry import folded, lacks_mode, moved, simplicity, split_content
 from .terms import families, u
 
+_Coordinate = tuple[sp.Symbol, Axis]
+
+_LONGEST_PROFILE = 120
 _MOST_INNER_CASES = 24
+_MOST_INNER_STEPS = 500_000
 _REFLECTIONS = ({x: -x}, {y: -y}, {x: -x, y: -y})
 _SQUARE_SYMMETRIES = (
     {},
@@ -29,15 +33,20 @@ _SQUARE_SYMMETRIES = (
 )
 
 
+class _Unsuited(Exception):
+    """This chart doesn't reduce the formula to one dimension."""
+
+
 def plane_expectation(formula: sp.Expr, case: Case) -> sp.Expr:
     """The mean of a formula in x and y, which are independent and N(0, 1/2)."""
     try:
-        return _by_terms(formula, case)
+        value = _by_terms(formula, case)
     except Divergence:
         if len(separate(formula, x, y)) == 1 or len(separate(polar(formula), radius, angle)) == 1:
             raise
         # The divergences of single terms may cancel.
         return _node(formula, case)
+    return sp.S.Zero if value.has(Expectation) and cancels_by_symmetry(formula) else value
 
 
 def _by_terms(formula: sp.Expr, case: Case) -> sp.Expr:
@@ -46,7 +55,7 @@ def _by_terms(formula: sp.Expr, case: Case) -> sp.Expr:
         groups[product.mixed].append(product)
     if groups.keys() <= {sp.S.One}:
         return _sum_of_products(groups[sp.S.One], (x, PART), (y, PART), case)
-    with suppress(NoClosedForm):
+    with suppress(_Unsuited):
         return _in_polar(formula, case, with_bessel=False)
     values = [_sum_of_products(groups.pop(sp.S.One, []), (x, PART), (y, PART), case)]
     for mixed, products in groups.items():
@@ -56,8 +65,8 @@ def _by_terms(formula: sp.Expr, case: Case) -> sp.Expr:
 
 def _sum_of_products(
     products: list[Product],
-    first: tuple[sp.Symbol, Axis],
-    second: tuple[sp.Symbol, Axis],
+    first: _Coordinate,
+    second: _Coordinate,
     case: Case,
 ) -> sp.Expr:
     def mean(factor: sp.Expr, variable: sp.Symbol, axis: Axis) -> sp.Expr:
@@ -68,16 +77,9 @@ def _sum_of_products(
 
 
 def _mixed(formula: sp.Expr, case: Case) -> sp.Expr:
-    """The first closed form that a chart gives, else the first value with nodes in one variable."""
-    with_nodes = []
     for attempt in _attempts(formula, case):
-        with suppress(NoClosedForm):
-            value = attempt()
-            if not value.has(Expectation):
-                return value
-            with_nodes.append(value)
-    if with_nodes:
-        return sp.S.Zero if _is_odd(formula) else with_nodes[0]
+        with suppress(_Unsuited):
+            return attempt()
     return _node(formula, case)
 
 
@@ -91,16 +93,17 @@ def _attempts(formula: sp.Expr, case: Case) -> Iterator[Callable[[], sp.Expr]]:
     yield lambda: _in_polar(formula, case)
     if direction:
         yield lambda: _in_polar(along, case)
-    yield lambda: _iterated(formula, y, x, case)
-    yield lambda: _iterated(formula, x, y, case)
+    yield partial(_iterated, formula, (y, PART), (x, PART), case)
+    yield partial(_iterated, formula, (x, PART), (y, PART), case)
     if direction:
-        yield lambda: _iterated(along, y, x, case)
+        yield partial(_iterated, along, (y, PART), (x, PART), case)
+    yield lambda: _iterated(polar(formula), (radius, RADIUS), (angle, ANGLE), case)
 
 
 def _in_cartesian(formula: sp.Expr, case: Case) -> sp.Expr:
     products = list(separate(formula, x, y))
     if any(product.mixed != 1 for product in products):
-        raise NoClosedForm
+        raise _Unsuited
     return _sum_of_products(products, (x, PART), (y, PART), case)
 
 
@@ -108,7 +111,7 @@ def _in_polar(formula: sp.Expr, case: Case, with_bessel: bool = True) -> sp.Expr
     products = separate(polar(formula), radius, angle)
     split, mixed = sp.sift(products, lambda product: product.mixed == 1, binary=True)
     if mixed and not with_bessel:
-        raise NoClosedForm
+        raise _Unsuited
     radial = sp.Add(*(product.first * _angular_mean(product, case) for product in mixed))
     return _sum_of_products([*split, Product(radial)], (radius, RADIUS), (angle, ANGLE), case)
 
@@ -117,10 +120,10 @@ def _angular_mean(product: Product, case: Case) -> sp.Expr:
     """The mean over the angle of waves times exp(r (p w + q/w)), where w = exp(i angle)."""
     factors = sp.Mul.make_args(product.mixed)
     if not all(isinstance(factor, sp.exp) for factor in factors):
-        raise NoClosedForm
+        raise _Unsuited
     rates = _waves(multiplied_out(sp.Add(*(factor.exp for factor in factors)) / radius))
     if not rates.keys() <= {1, -1} or any(rate.has(radius) for rate in rates.values()):
-        raise NoClosedForm
+        raise _Unsuited
     p, q = (rates.get(n, sp.S.Zero) for n in (1, -1))
     square, terms = tidy(p * q), []
     for n, coefficient in _waves(product.second).items():
@@ -141,36 +144,64 @@ def _waves(formula: sp.Expr) -> dict[int, sp.Expr]:
     waves = {}
     for (width, drift, rest), polynomial in families(formula.xreplace({angle: u})).items():
         if width != 0 or rest != 1 or polynomial.keys() != {0} or not (drift / sp.I).is_Integer:
-            raise NoClosedForm
+            raise _Unsuited
         waves[int(drift / sp.I)] = polynomial[0]
     return waves
 
 
-def _iterated(formula: sp.Expr, inner: sp.Symbol, outer: sp.Symbol, case: Case) -> sp.Expr:
+def _iterated(formula: sp.Expr, inner: _Coordinate, outer: _Coordinate, case: Case) -> sp.Expr:
     """Integrate over `inner` in closed form, with `outer` as one more parameter."""
-    body = formula.xreplace({inner: u})
-    found = by_cases(
-        lambda within: line_expectation(body, PART, within, nodes=False),
-        _MOST_INNER_CASES,
-        Case(case.facts, bound=frozenset({outer})),
+    body = formula.xreplace({inner[0]: u})
+    work = partial(line_expectation, body, inner[1], nodes=False)
+    within = Case(case.facts, bound=frozenset({outer[0]}))
+    found = within_effort(
+        _MOST_INNER_STEPS, partial(by_cases, work, _MOST_INNER_CASES, within), None
     )
-    if found is None or any(isinstance(one.result, InputError) for one in found):
-        raise NoClosedForm
-    branches = [(tidy(one.result), one.region()) for one in found]
-    profile = sp.Piecewise(*branches[:-1], (branches[-1][0], True))
+    if found is None or all(one.is_refused or one.result is sp.nan for one in found):
+        raise _Unsuited
+    # A branch with no closed form does no harm if the outer variable never reaches it.
+    branches = [(sp.nan if one.is_refused else tidy(one.result), one.region()) for one in found]
+    profile = sp.Piecewise(*branches[:-1], (branches[-1][0], True)).xreplace({outer[0]: u})
+    if any(
+        piece.formula.has(sp.nan) for piece in pieces(profile, u, case, outer[1].low, outer[1].high)
+    ):
+        raise _Unsuited
     for one in found:
         case.needs += one.case.needs
     try:
-        return line_expectation(profile.xreplace({outer: u}), PART, case)
+        value = line_expectation(profile, outer[1], case)
     except Divergence as error:
         # The inner closed form may divide by the outer variable, so this settles nothing.
-        raise NoClosedForm from error
+        raise _Unsuited from error
+    if any(map(_is_costly, value.atoms(Expectation))):
+        raise _Unsuited
+    return value
 
 
-def _is_odd(formula: sp.Expr) -> bool:
+def _is_costly(node: Expectation) -> bool:
+    """Whether a node costs more to evaluate than the dimension that it saves."""
+    body = node.body.xreplace({sp.re(z): u, sp.arg(z): u})
+    exponents = (power.exp.xreplace({u: radius}) for power in body.atoms(sp.exp))
+    overflows = any(e.is_positive and not e.is_polynomial(radius) for e in exponents)
+    return (
+        overflows
+        or body.has(sp.besselk, sp.hyper, sp.re, sp.im, sp.nan)
+        or size(body) > _LONGEST_PROFILE
+    )
+
+
+def cancels_by_symmetry(formula: sp.Expr) -> bool:
+    """Whether a reflection or a turn shows that the mean is zero, if it exists."""
     own = moved(formula, {})
-    sums = (own + moved(formula, reflection) for reflection in _REFLECTIONS)
-    return any(multiplied_out(folded(total, x, y)) == 0 for total in sums)
+    sums = (own + moved(formula, change) for change in _SQUARE_SYMMETRIES[1:])
+    if any(multiplied_out(folded(total, x, y)) == 0 for total in sums):
+        return True
+    try:
+        products = separate(polar(formula), radius, angle)
+        modes = ((p.mixed, sp.Integer(n)) for p in products for n in _waves(p.second))
+        return all(lacks_mode(mixed, angle, n) or (mixed == 1 and n != 0) for mixed, n in modes)
+    except _Unsuited:
+        return False
 
 
 def _node(formula: sp.Expr, case: Case) -> sp.Expr:
@@ -181,7 +212,7 @@ def _node(formula: sp.Expr, case: Case) -> sp.Expr:
 
 def _real_node(formula: sp.Expr) -> sp.Expr:
     """A node in a standard form, which its images under the symmetries of a square share."""
-    if formula == 0 or _is_odd(formula):
+    if formula == 0 or cancels_by_symmetry(formula):
         return sp.S.Zero
     images = [split_content(moved(formula, change), x, y) for change in _SQUARE_SYMMETRIES]
     _, body = min(images, key=lambda image: simplicity(image[1]))

@@ -64,7 +64,7 @@ class _Separator:
     def _rewritten(self, atom: sp.Expr) -> sp.Expr | None:
         """An equal formula that splits further, if there is one."""
         if isinstance(atom, sp.sin | sp.cos | sp.sinh | sp.cosh):
-            if atom.args[0].is_polynomial(self.first, self.second):
+            if atom.args[0].is_polynomial(self.first):
                 rate = sp.I if isinstance(atom, sp.sin | sp.cos) else 1
                 ahead, behind = (sp.exp(side * rate * atom.args[0]) for side in (1, -1))
                 even = isinstance(atom, sp.cos | sp.cosh)

@@ -1,8 +1,12 @@
 """Rewritings under which terms that cancel by symmetry are seen to cancel."""
 
+import math
+from collections.abc import Iterator
+
 import sympy as sp
 
 from ..algebra.parts import multiplied_out
+from ..algebra.piecewise import SWITCHES, by_cases, pieces
 from ..algebra.rings import in_lowest_terms
 from ..algebra.tidy import size
 
@@ -10,7 +14,7 @@ _LARGEST_FOLDED = 600
 _IN_EXPONENTIALS = (sp.tanh, sp.coth, sp.sech, sp.csch, sp.cosh, sp.sinh)
 
 
-def moved(formula: sp.Expr, change: dict[sp.Symbol, sp.Expr]) -> sp.Expr:
+def moved(formula: sp.Expr, change: dict[sp.Expr, sp.Expr]) -> sp.Expr:
     """`formula` after a reflection or a turn, with its minus signs in a standard place."""
     return _standard_signs(formula.xreplace(change))
 
@@ -83,8 +87,34 @@ def folded(formula: sp.Expr, *variables: sp.Symbol) -> sp.Expr:
     """
     if size(formula) > _LARGEST_FOLDED:
         return formula
-    formula = _rewritten(formula, variables)
+    formula = _rewritten(_through_one_test(formula, variables), variables)
     return in_lowest_terms(formula, factor_numerator=False) if formula.has(sp.exp) else formula
+
+
+def _through_one_test(formula: sp.Expr, variables: tuple[sp.Symbol, ...]) -> sp.Expr:
+    """`formula` without its switches, if they all test one quantity and cancel whatever it is."""
+    value, tested, in_value = sp.Dummy(real=True), set(), {}
+    for leaf in _tested(formula, variables, False):
+        constant, moving = multiplied_out(leaf).as_independent(*variables, as_Add=True)
+        scale, quantity = split_content(moving, *variables)
+        tested.add(quantity)
+        in_value[leaf] = scale * value + constant
+    if len(tested) != 1:
+        return formula
+    found = by_cases(lambda case: pieces(formula.xreplace(in_value), value, case), most=1)
+    if not found or found[0].is_refused or found[0].case.needs:
+        return formula
+    branches = {multiplied_out(piece.formula) for piece in found[0].result}  # type: ignore[union-attr]
+    return branches.pop().xreplace({value: tested.pop()}) if len(branches) == 1 else formula
+
+
+def _tested(formula: sp.Basic, variables: tuple[sp.Symbol, ...], inside: bool) -> Iterator[sp.Expr]:
+    """The largest parts with no switch of their own that stand inside a switch."""
+    if isinstance(formula, sp.Expr) and not formula.has(*SWITCHES):
+        yield from [formula] * (inside and formula.has(*variables))
+        return
+    for argument in formula.args:
+        yield from _tested(argument, variables, inside or isinstance(formula, SWITCHES))
 
 
 def _rewritten(formula: sp.Expr, variables: tuple[sp.Symbol, ...]) -> sp.Expr:
@@ -116,7 +146,24 @@ def _rewritten(formula: sp.Expr, variables: tuple[sp.Symbol, ...]) -> sp.Expr:
 
 def _is_smooth(formula: sp.Expr) -> bool:
     """A formula with no switch is zero nearly nowhere, unless it is zero everywhere."""
-    return not formula.has(sp.sign, sp.floor, sp.frac, sp.Mod, sp.atan2)
+    return not formula.has(*SWITCHES)
+
+
+def lacks_mode(formula: sp.Expr, angle: sp.Symbol, mode: sp.Expr) -> bool:
+    """Whether a turn shows that formula * exp(i mode angle) has mean zero round the circle."""
+    waves = [w for w in formula.atoms(sp.sin, sp.cos, sp.exp) if w.args[0].is_polynomial(angle)]
+    rates = {w: w.args[0].diff(angle) / (sp.I if isinstance(w, sp.exp) else 1) for w in waves}
+    rates = {wave: rate for wave, rate in rates.items() if rate.is_Integer and rate != 0}
+    if not (rates and mode.is_Integer) or formula.xreplace({w: sp.Dummy() for w in rates}).has(
+        angle
+    ):
+        return False
+    half_period = sp.pi / math.gcd(*rates.values())
+    if (mode * half_period / sp.pi).q != 1:
+        return True
+    flipped = {wave: wave * (-1) ** (rate * half_period / sp.pi) for wave, rate in rates.items()}
+    turned = moved(formula, flipped) * (-1) ** (mode * half_period / sp.pi)
+    return bool(multiplied_out(folded(moved(formula, {}) + turned, angle)) == 0)
 
 
 def split_content(body: sp.Expr, *variables: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:

@@ -76,7 +76,7 @@ def _expand(formula: sp.Expr) -> _Sum:
         return {(int(exponent), _PLAIN): _ONE}
     if formula.is_Pow and exponent.is_Integer and exponent > 0:
         return _power(_expand(base), int(exponent))
-    if not base.has(u) and (base is sp.E or base.is_positive):
+    if base is sp.E or (base.is_positive and not base.has(u) and exponent.is_polynomial(u)):
         return _exponential(exponent * sp.log(base))
     rewritten = _rewritten(formula)
     if rewritten != formula:

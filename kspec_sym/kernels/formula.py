@@ -11,8 +11,8 @@ from ..algebra.parts import mirrored, real_and_imaginary
 from ..algebra.piecewise import Case
 from ..algebra.tidy import size, tidy
 from ..errors import InputError
-from ..gaussian import Derived, Divergence, cartesian, derive, mean_in
-from ..notation import Data, assume_positive, to_text, vectorize, x, y, z
+from ..gaussian import Derived, Divergence, cancels_by_symmetry, cartesian, derive, mean_in
+from ..notation import Data, Expectation, assume_positive, to_text, vectorize, x, y, z
 from .coefficients import Coefficients
 from .hermitian import is_real_valued, require_hermitian
 
@@ -31,7 +31,7 @@ class FormulaKernel:
     def __post_init__(self) -> None:
         require_hermitian(self.formula, self.data)
         # With parameters this waits: values that are given later may lie outside the conditions.
-        if not self._general.free_symbols - {x, y}:
+        if not self._has_parameters:
             _ = self._derived
 
     def __getstate__(self) -> dict[str, Any]:
@@ -46,10 +46,12 @@ class FormulaKernel:
         try:
             return derive(self._coefficients_in)
         except Divergence as error:
-            general = " for positive parameters" if self._general.free_symbols - {x, y} else ""
-            raise InputError(
-                f"{to_text(self.formula)} isn't square integrable{general}: it {error.args[0]}"
-            ) from None
+            reason = " for positive parameters" if self._has_parameters else f": it {error.args[0]}"
+            raise InputError(f"{to_text(self.formula)} isn't square integrable{reason}") from None
+
+    @property
+    def _has_parameters(self) -> bool:
+        return bool(self._general.free_symbols - {x, y})
 
     @property
     def coefficients(self) -> Coefficients:
@@ -70,12 +72,20 @@ class FormulaKernel:
         alpha, alpha_tilde = along_x, sp.S.Zero
         if self.data == "complex":
             along_y = self._part(case, y, 1)
-            alpha, alpha_tilde = tidy(along_x - along_y), tidy(along_x + along_y)
+            alpha, alpha_tilde = (
+                self._unless_symmetric(tidy(along_x - side * along_y), x + side * sp.I * y)
+                for side in (1, -1)
+            )
         omega = second - mean**2 - alpha**2 - alpha_tilde**2
         if size(mean) + size(along_x) <= _LONGEST_SQUARED:
             normal = tidy(omega)
             omega = normal if size(normal) <= _PREFERENCE * size(omega) else omega
         return Coefficients(mean, alpha, alpha_tilde, omega, second)
+
+    def _unless_symmetric(self, mean: sp.Expr, weight: sp.Expr) -> sp.Expr:
+        """E[weight * k], whose nodes may cancel under a turn that swaps x and y."""
+        cancels = mean.has(Expectation) and cancels_by_symmetry(weight * self._general)
+        return sp.S.Zero if cancels else mean
 
     def _part(self, case: Case, weight: sp.Expr, which: int) -> sp.Expr:
         """The real (0) or imaginary (1) part of E[weight * k]; the other is zero by symmetry."""

@@ -65,9 +65,9 @@ class Kernel:
         if isinstance(kernel, Kernel) and data in (None, kernel.data) and breakpoints is None:
             self._form = kernel._form
         elif callable(kernel) and not isinstance(kernel, sp.Basic | Kernel):
-            from .callables import CallableKernel
+            from . import callables
 
-            self._form = CallableKernel(kernel, data, breakpoints)
+            self._form = callables.CallableKernel(kernel, data, breakpoints)
         elif breakpoints is not None:
             raise InputError("breakpoints are for a Python function; a formula shows its own")
         else:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import sympy as sp
 
@@ -12,6 +12,8 @@ from ...errors import InputError
 
 Result = TypeVar("Result")
 _Row = dict[sp.Expr, sp.Expr]
+
+RANGES = {sp.atan: (-sp.pi / 2, sp.pi / 2), sp.asin: (-sp.pi / 2, sp.pi / 2), sp.acos: (0, sp.pi)}
 
 
 class _Fork(Exception):
@@ -63,7 +65,7 @@ class Case:
             return self.sign(value) > 0
         except _Fork:
             if value.free_symbols & self.bound:
-                return False
+                raise
         constant, factors = _factors(value)
         known = {f: self._known_sign(f) for f, power in factors if power % 2}
         fact = constant * sp.Mul(*(side or f for f, side in known.items()))
@@ -72,8 +74,10 @@ class Case:
         return True
 
     def _known_sign(self, factor: sp.Expr) -> int | None:
+        odd = [self.order(angle.args[0]) * angle for angle in factor.atoms(sp.atan, sp.asin)]
         for side in (1, -1):
-            if self.facts and _contradictory((*self.facts, -side * factor)):
+            facts = (*self.facts, *odd, -side * factor)
+            if (self.facts or factor.has(*RANGES)) and _contradictory(facts):
                 return side
         return None
 
@@ -86,8 +90,25 @@ class Derivation(Generic[Result]):
     case: Case
     result: Result | InputError
 
+    @property
+    def is_refused(self) -> bool:
+        return isinstance(self.result, InputError)
+
     def region(self, strict: bool = False) -> sp.Basic:
         return sp.And(*(_inequality(choice, strict) for choice in self.choices))
+
+
+def joint_region(derivations: Iterable[Derivation[Any]], strict: bool = False) -> sp.Basic:
+    """The union of the regions, without the choices that make no difference to it."""
+    names: dict[sp.Expr, sp.Symbol] = {}
+
+    def literal(choice: sp.Expr) -> sp.Basic:
+        return ~names[-choice] if -choice in names else names.setdefault(choice, sp.Dummy())
+
+    union = sp.Or(*(sp.And(*map(literal, one.choices)) for one in derivations))
+    meanings = {name: _inequality(choice, strict) for choice, name in names.items()}
+    meanings |= {~name: _inequality(-choice, strict) for choice, name in names.items()}
+    return sp.simplify_logic(union, "dnf").xreplace(meanings)
 
 
 def by_cases(
@@ -103,7 +124,7 @@ def leading_case(
 ) -> Derivation[Result]:
     """The first case that isn't refused: if it can, one where parameters rise with their names."""
     for tried in islice(_explore(work, (), within or Case()), most):
-        if not isinstance(tried.result, InputError):
+        if not tried.is_refused:
             break
     return tried
 
@@ -181,12 +202,15 @@ def _contradictory(positives: tuple[sp.Expr, ...]) -> bool:
     rows = [_row(value) for value in positives]
     unknowns = {monomial for row in rows for monomial in row} - {sp.S.One}
     rows += [{monomial: sp.S.One} for monomial in unknowns if monomial.is_positive]
+    for angle in (unknown for unknown in unknowns if unknown.func in RANGES):
+        low, high = RANGES[angle.func]
+        rows += [{angle: sp.S.One, sp.S.One: -low}, {angle: -sp.S.One, sp.S.One: high}]
     for unknown in sorted(unknowns, key=sp.default_sort_key):
         above = [row for row in rows if row.get(unknown, 0) > 0]
         below = [row for row in rows if row.get(unknown, 0) < 0]
         rows = [row for row in rows if unknown not in row]
         rows += [_cancel(unknown, a, b) for a in above for b in below][:200]
-    return any(row.get(sp.S.One, 0) <= 0 for row in rows)
+    return any(_factors(sp.S.Zero + row.get(sp.S.One, 0))[0] <= 0 for row in rows)
 
 
 def _row(value: sp.Expr) -> _Row:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import sympy as sp
 
 from ...errors import UndecidedError
+from ...limits import Limit
 from ...precision import enclose
-from .cases import Case
+from .cases import RANGES, Case
 from .switches import Cut, resolve
 
 # A staircase with more steps than this is left whole.
-_MOST_STEPS = 1100
+_MOST_STEPS = 300
+PIECES = Limit("the number of pieces", 2000)
 
 # Increasing functions, each with its range and its inverse.
 _INCREASING = {
@@ -59,6 +61,7 @@ def pieces(
             smooth = resolve(formula, _Interval(variable, low, ends[-1], case))
         except Cut as cut:
             ends.append(cut.args[0])
+            PIECES.check(len(found) + len(ends))
             continue
         start = found.pop().low if merge and found and found[-1].formula == smooth else low
         low = ends.pop()
@@ -80,11 +83,14 @@ class _Interval:
             return None
 
     def order(self, gap: sp.Expr) -> int | None:
-        return self.sign(gap) if gap.has(self.variable, sp.I) else self.case.order(gap)
+        if gap.has(sp.I):
+            return None
+        scale, rest = sp.factor_terms(gap).as_independent(self.variable, as_Add=False)
+        return _product(self.case.order(scale), self.sign(rest))
 
     def floor(self, formula: sp.Expr) -> sp.Expr | None:
-        ends = [_rough(formula.xreplace({self.variable: end})) for end in (self.low, self.high)]
-        if not abs(ends[1] - ends[0]) <= _MOST_STEPS:
+        ends = self._rough_ends(formula)
+        if ends is None:
             return None
         level = math.floor(sum(ends) / 2)
         for guess in (level, level - 1, level + 1):
@@ -94,6 +100,11 @@ class _Interval:
             if above >= 0 > below:
                 return sp.Integer(guess)
         return None
+
+    def _rough_ends(self, formula: sp.Expr) -> list[float] | None:
+        """About the values at the two ends, if they are numbers and not too many steps apart."""
+        ends = [_rough(formula.xreplace({self.variable: end})) for end in (self.low, self.high)]
+        return ends if abs(ends[1] - ends[0]) <= _MOST_STEPS else None
 
     def _sign(self, formula: sp.Expr) -> int | None:
         if not formula.has(self.variable):
@@ -112,11 +123,22 @@ class _Interval:
             if side == 0:
                 return self.case.sign(constant)
             return _product(side, self._compare(term, -constant / scale))
-        if (simpler := _as_product_or_wave(formula, self.variable)) is not None:
-            return self._sign(simpler)
+        if {type(term) for term, _ in terms} == {sp.cos, sp.sin} and len(terms) == 2:
+            (cosine, a), (sine, b) = sorted(terms, key=lambda pair: isinstance(pair[0], sp.sin))
+            if cosine.args == sine.args:
+                return self._sign_of_wave(cosine.args[0], a, b, constant)
+        if (factored := _as_product(formula, self.variable)) is not None:
+            return self._sign(factored)
         if (quadratic := _as_quadratic(formula, self.variable)) is not None:
             return self._sign_of_quadratic(*quadratic)
         return _plain_sign(formula)
+
+    def _sign_of_wave(self, angle: sp.Expr, a: sp.Expr, b: sp.Expr, c: sp.Expr) -> int | None:
+        """The sign of a cos(angle) + b sin(angle) + c."""
+        side = self.case.sign(a)
+        level = -side * c / sp.sqrt(a * a + b * b)
+        phase = self.case.order(a * b) * sp.atan(self.case.order(a * b) * b / a)
+        return _product(side, self._compare_cosine(angle - phase, level))
 
     def _sign_of_quadratic(self, term: sp.Expr, a: sp.Expr, b: sp.Expr, c: sp.Expr) -> int | None:
         lead, discriminant = self.case.sign(a), sp.expand(b * b - 4 * a * c)
@@ -184,10 +206,14 @@ class _Interval:
         for side in (1, -1):
             if self.case.order(side * level - 1) >= 0:
                 return -side
-        turns = self.floor(sp.expand_mul(angle / (2 * sp.pi)) + sp.S.Half)
-        if turns is None:
+        ends = self._rough_ends(angle / (2 * sp.pi))
+        if ends is None or not angle.is_polynomial(self.variable) or angle.diff(self.variable, 2):
             return None
-        return _product(-1, self._outside(angle - 2 * sp.pi * turns, sp.acos(level)))
+        for turns in range(math.floor(min(ends) - 0.5), math.ceil(max(ends) + 0.5) + 1):
+            outside = self._outside(angle - 2 * sp.pi * turns, sp.acos(level))
+            if outside != 1:
+                return _product(-1, outside)
+        return -1
 
     def _compare_floor(self, inner: sp.Expr, level: sp.Expr) -> int | None:
         step = sp.floor(level)
@@ -208,7 +234,8 @@ def _plain_sign(formula: sp.Expr) -> int | None:
 
 def _rough(value: sp.Expr) -> float:
     if value.free_symbols:
-        value = sp.expand(value)
+        # A bounded angle moves a value too little to matter.
+        value = sp.expand(value.xreplace(dict.fromkeys(value.atoms(*RANGES), sp.S.Half)))
     if value.free_symbols or value.has(sp.AccumBounds):
         return math.nan
     ball = enclose(value, 64).real
@@ -233,15 +260,7 @@ def _linear_form(
 
 
 @lru_cache(maxsize=1024)
-def _as_product_or_wave(formula: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
-    """The sum as a product, or with a cos(t) + b sin(t) as one shifted cosine."""
-    constant, terms = _linear_form(formula, variable)
-    scales = {term.func: scale for term, scale in terms}
-    if len(terms) == 2 and scales.keys() == {sp.cos, sp.sin}:
-        if terms[0][0].args == terms[1][0].args:
-            a, b = scales[sp.cos], scales[sp.sin]
-            angle = terms[0][0].args[0] - sp.atan2(b, a)
-            return sp.sqrt(a * a + b * b) * sp.cos(angle, evaluate=False) + constant
+def _as_product(formula: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
     factored = sp.factor(formula)
     moving = [factor for factor in sp.Mul.make_args(factored) if factor.has(variable)]
     if len(moving) == 1 and moving[0].is_Add and len(_linear_form(moving[0], variable)[1]) > 1:

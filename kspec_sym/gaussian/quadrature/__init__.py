@@ -25,8 +25,8 @@ from .programs import Budget, Function
 
 __all__ = ["Divergence", "check_integrable", "mean_of"]
 
-# Operations on short numbers, of which about a million take a second.
-_MOST_OPERATIONS = 3e7
+# Operations on short numbers, of which a few million take a second.
+_MOST_OPERATIONS = {"line": 2.5e7, "plane": 7e7}
 _MOST_OPERATIONS_TO_CHECK = 1.5e5
 _GUARD_BITS = 12
 _BITS_TO_CHECK = 64
@@ -37,7 +37,10 @@ def mean_of(formula: sp.Expr, axis: Axis | None, bits: int) -> acb:
 
     The ball's radius is about 2^-bits times the mean of the formula's absolute value.
     """
-    bits, budget = bits + _GUARD_BITS, Budget(_MOST_OPERATIONS)
+    bits, budget = (
+        bits + (_GUARD_BITS if axis else 0),
+        Budget(_MOST_OPERATIONS["line" if axis else "plane"]),
+    )
     with _working(formula, axis, bits) as gap:
         if axis is None:
             return integrate_plane(formula, bits, gap, budget)

@@ -10,7 +10,7 @@ from flint import acb
 
 from ...errors import PrecisionError
 from .formulas import TanhSinh, gauss, gauss_degree, has_gauss_formula, with_error
-from .panels import Panel, shells
+from .panels import Panel, literal_bits, shells
 from .programs import Function, magnitude
 from .zeros import Point
 
@@ -28,9 +28,27 @@ def integrate(
 
     A missing end is infinite. There the range is doubled for as long as that adds anything.
     """
-    panels = shells(function, low, high, gap)
+    # With no size to go by, the whole integral may lie as far out as the constants allow.
+    reach = 4 + (literal_bits(function.formula) if least == -math.inf else 0)
+    panels = shells(function, low, high, gap, reach)
     open_ends = [panels[0].low] * (low is None) + [panels[-1].high] * (high is None)
     return _Integration(bits, least, open_ends).run(panels)
+
+
+def _can_be_sampled(panel: Panel, is_unbounded: bool) -> bool:
+    """Whether samples may stand in for a bound that ball arithmetic has made useless.
+
+    A peak hides from them only at a landmark. Far out, the Gaussian crushes it even there, and
+    the constants of the formula leave no room for one in a very short panel.
+    """
+    is_far = min(abs(panel.low.value), abs(panel.high.value)) > 2 * math.sqrt(panel.gap)
+    is_short = magnitude(panel.width) < -panel.gap // 2
+    return is_far or (is_unbounded and (panel.has_no_landmark or is_short))
+
+
+def _sampled(panel: Panel) -> float:
+    values = map(panel.function.sharp, panel.search.grid(6))
+    return max(magnitude(value * panel.width) for value in values) + _SAMPLING_MARGIN
 
 
 class _Integration:
@@ -48,6 +66,8 @@ class _Integration:
             negated_size, _, panel, strikes = heapq.heappop(self._queue)
             if -negated_size <= self.scale - self.bits:
                 self.total = with_error(self.total, -negated_size)
+            elif panel.is_analytic and -negated_size == math.inf and not panel.has_no_landmark:
+                self._look_for_landmark(panel)
             elif panel.is_analytic:
                 self._integrate(panel, strikes)
             else:
@@ -57,21 +77,19 @@ class _Integration:
         return self.total
 
     def _push(self, panel: Panel, strikes: int = 0, size: float | None = None) -> None:
+        if panel.function.formula == 0:
+            return
         panel.function.budget.spend(_COST_OF_PANEL)
         if size is None:
-            size = magnitude(panel.bound() * panel.width)
-        if size == math.inf and panel.is_analytic:
-            if point := panel.landmark():
-                for part in panel.split(point):
-                    self._push(part, strikes)
-                return
-            panel = replace(panel, has_no_landmark=True)
-        # A peak can hide from samples only at a landmark, and far out the Gaussian crushes it.
-        is_far = min(abs(panel.low.value), abs(panel.high.value)) > 2 * math.sqrt(panel.gap)
-        if size == math.inf and (panel.is_analytic or is_far):
-            values = map(panel.function.sharp, panel.search.grid(6))
-            size = max(magnitude(value * panel.width) for value in values) + _SAMPLING_MARGIN
+            size = panel.size()
+        if (size == math.inf or strikes) and _can_be_sampled(panel, size == math.inf):
+            size = min(size, _sampled(panel))
         heapq.heappush(self._queue, (-size, next(self._ticket), panel, strikes))
+
+    def _look_for_landmark(self, panel: Panel) -> None:
+        point = panel.landmark()
+        for part in panel.split(point) if point else [replace(panel, has_no_landmark=True)]:
+            self._push(part)
 
     def _extend(self, panel: Panel) -> None:
         for end in (panel.low, panel.high):
@@ -79,7 +97,8 @@ class _Integration:
                 further = Point(2 * end.value)
                 self.open_ends[self.open_ends.index(end)] = further
                 low, high = (end, further) if end is panel.high else (further, end)
-                self._push(replace(panel, low=low, high=high))
+                beyond = replace(panel, low=low, high=high)
+                self._push(beyond, size=min(beyond.size(), _sampled(beyond)))
 
     def _tolerance(self, panel: Panel) -> float:
         typical = panel.function.sharp(panel.search.middle) * panel.width
@@ -97,7 +116,7 @@ class _Integration:
             self._estimate(panel)
         else:
             halves = panel.split()
-            degrees = [gauss_degree(half, tolerance) for half in halves]
+            degrees = [gauss_degree(h, tolerance) if h.size() > tolerance else 0 for h in halves]
             if not has_gauss_formula(min(degrees)):
                 strikes += 3 if min(degrees) == math.inf else 1
             for half in halves:

@@ -40,7 +40,10 @@ def check_line(
             _check_far(lambda size, side=side: function.sharp(side * size) * size, function.formula)  # type: ignore[misc]
     if not guards(function.formula, function.variable):
         return
-    waiting = sorted(shells(function, low, high, gap), key=lambda p: -abs(p.search.middle).mid())
+    waiting = sorted(
+        shells(function, low, high, gap, 4 + literal_bits(function.formula)),
+        key=lambda p: -abs(p.search.middle).mid(),
+    )
     with suppress(PrecisionError):
         while waiting:
             panel = waiting.pop()

@@ -28,10 +28,9 @@ _FURTHEST = 2**12
 def integrate_plane(formula: sp.Expr, bits: int, gap: int, budget: Budget) -> acb:
     """The mean of a formula in x and y, each N(0, 1/2)."""
     centre = centre_of(formula)
-    in_polar = centre is not None or formula.has(sp.atan2)
     formula = shifted(formula, *centre) if centre and any(centre) else formula
     points = critical_points(arguments(formula, x, y) + guards(formula, x, y), budget)
-    if in_polar:
+    if centre:
         integrand = polar(formula) * radius * sp.exp(-(radius**2)) / sp.pi
         marks = [arb.atan2(b, a).mid() for a, b in points if magnitude(acb(a, b)) > -gap // 2]
         inner, outer = _Range(radius, sp.S.Zero, sp.oo), _Range(angle, -sp.pi, sp.pi)
@@ -82,7 +81,7 @@ class _Double:
         while waiting:
             a, b = waiting.pop()
             formula = TanhSinh(self._slice, a, b, self.bits, self.scale)
-            estimates = islice(formula.estimates(), self.bits.bit_length() - 1)
+            estimates = islice(formula.estimates(extrapolate=True), self.bits.bit_length() + 1)
             value = next((value for value, has_settled in estimates if has_settled), None)
             self.scale = formula.scale
             if value is None:
@@ -107,13 +106,14 @@ class _Double:
 
     def _outer_ends(self, marks: list[arb]) -> tuple[Point, Point]:
         """Infinite ends are brought in to where the slices have become negligible for good."""
-        largest = max(map(self._size, [arb(0.37), arb(1.13)]))
+        beside_marks = [(mark + power_of_two(-self.gap // 2)).mid() for mark in marks]
+        largest = max(map(self._size, [arb(0.37), arb(1.13), *beside_marks]))
         ends = []
         for side, bound in ((-1, self.outer.low), (1, self.outer.high)):
             end, reach = end_at(bound), math.sqrt(self.bits * math.log(2)) + 1.03
             while end is None:
                 near, far = (self._size(arb(side * reach * k)) for k in (1, 1.21))
-                outside = [self._size(m + 2**-40) for m in marks if side * m >= reach]
+                outside = [self._size(m) for m in beside_marks if side * m >= reach]
                 largest = max(largest, near, far, *outside)
                 is_past = max(near, far, *outside) < largest - self.bits - 4 and far <= near
                 end = Point(arb(side * reach)) if is_past or reach > _FURTHEST else None

@@ -39,7 +39,9 @@ def gauss_degree(panel: Panel, tolerance: float) -> float:
         largest = magnitude(5 * half * function(box))
         if largest == math.inf or any(root(box).contains(0) for root in roots):
             break
-        nodes = 1 + min(max(largest - tolerance, 0), 1e9) / (2 * math.log2(rho))
+        nodes = 1 + (min(largest - tolerance, 1e9) if largest > tolerance else 0) / (
+            2 * math.log2(rho)
+        )
         if nodes >= fewest:
             break
         fewest = nodes
@@ -102,8 +104,12 @@ class TanhSinh:
         self.scale = least
         self._reach = [math.inf, math.inf]
 
-    def estimates(self) -> Iterator[tuple[acb, bool]]:
-        """The sum at each halving of the step, and whether it has stopped moving."""
+    def estimates(self, extrapolate: bool = False) -> Iterator[tuple[acb, bool]]:
+        """The sum at each halving of the step, and whether it has stopped moving.
+
+        With `extrapolate`, a sum whose digits are seen to double is trusted to go on that way.
+        """
+        known = 0.0
         total = self._term(0, 0, 0.5) + self._outwards(0, 0.5) + self._outwards(1, 0.5)
         for level in range(2, 30):
             step = 0.5**level
@@ -114,6 +120,9 @@ class TanhSinh:
             )
             before, total = total, total / 2 + sum(fresh, acb(0))
             change = magnitude(total.mid() - before.mid())
+            known, known_before = self.scale - change, known
+            if extrapolate and known >= 1.7 * known_before > 20:
+                change -= known / 2
             tolerance = max(self.scale - self._bits, magnitude(total.rad()) + 1)
             yield with_error(total, max(change, tolerance)), level > 2 and change <= tolerance
 

@@ -35,6 +35,8 @@ _BRANCHING = (
 def _singular_parts(node: sp.Basic) -> list[sp.Expr]:
     if node.is_Pow:
         return [] if node.exp.is_integer and node.exp.is_nonnegative else [node.base]
+    if isinstance(node, sp.atan2):
+        return [squared_modulus(*node.args)]
     if isinstance(node, sp.besseli | sp.besselj):
         return [] if node.order.is_integer else [node.argument]
     return _SINGULAR[node.func](node.args[-1]) if node.func in _SINGULAR else []

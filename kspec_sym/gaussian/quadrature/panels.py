@@ -17,7 +17,7 @@ from .programs import Function, magnitude, power_of_two
 from .zeros import Point, Search, side
 
 # What resolving the switches on one panel costs, in operations.
-_COST_OF_RESOLVING = 150
+_COST_OF_RESOLVING = 250
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ class Panel:
     def bound(self) -> acb:
         """A ball that holds every value of the function."""
         return self.function(self.low.value.union(self.high.value))
+
+    def size(self) -> float:
+        """A bound on the binary logarithm of the integral."""
+        return magnitude(self.bound() * self.width)
 
     def split(self, point: Point | None = None) -> list["Panel"]:
         point = point or Point(((self.low.value + self.high.value) / 2).mid())
@@ -172,9 +176,10 @@ def end_at(number: sp.Expr) -> Point | None:
     return Point.found_by(lambda: enclose(number, flint.ctx.prec).real.mid())
 
 
-def shells(function: Function, low: Point | None, high: Point | None, gap: int) -> list[Panel]:
-    """The interval cut at 0 and at powers of 2; a missing end lies past any feature."""
-    reach = 4 + literal_bits(function.formula)
+def shells(
+    function: Function, low: Point | None, high: Point | None, gap: int, reach: int
+) -> list[Panel]:
+    """The interval cut at 0 and at powers of 2; a missing end stands at 2^reach."""
     sizes = [power_of_two(k) for k in range(reach + 1)]
     marks = [*(-size for size in reversed(sizes)), arb(0), *sizes]
     inside = [m for m in marks if (not low or m > low.value) and (not high or m < high.value)]

@@ -16,6 +16,9 @@ from ...precision import BALL_FUNCTIONS, ball_precision, enclose
 
 _UNDECIDED = acb(arb(0.5, 0.5))
 _MOST_DOUBLINGS = 6
+_COST_OF_STARTING = 10
+# On a wide real ball, the complex versions of these find no bound.
+_BOUNDED_ON_REALS = ("tanh", "atan", "erf", "sech")
 
 Values = Mapping[sp.Symbol, acb]
 
@@ -45,8 +48,9 @@ class Function:
 
     def at(self, points: list[Any]) -> list[acb]:
         program, precision = self._program, flint.ctx.prec
-        self.budget.spend(len(points) * len(program.moving) + 4)
+        self.budget.spend(len(points) * len(program.moving) + 10)
         if precision not in self._slots:
+            self.budget.spend(_COST_OF_STARTING + 2 * len(program.inputs) + len(program.fixed))
             self._slots[precision] = program.start(precision, self.values)
         slots, results = self._slots[precision], []
         for point in points:
@@ -166,6 +170,8 @@ class _Program:
         operation = partial(_as_complex, BALL_FUNCTIONS[name])
         if hasattr(acb, name) and name not in ("floor", "zeta"):
             operation = BALL_FUNCTIONS[name]
+        if name in _BOUNDED_ON_REALS:
+            operation = partial(_on_reals_first, getattr(arb, name), operation)
         if len(node.args) == 1:
             return self._step(operation, self._slot(node.args[0]))
         return reduce(partial(self._step, operation), map(self._slot, node.args))
@@ -194,6 +200,10 @@ def _constant(number: sp.Expr, precision: int) -> acb:
 
 def _as_complex(function: Callable[..., Any], *balls: acb) -> acb:
     return acb(function(*balls))
+
+
+def _on_reals_first(real: Callable[[arb], arb], general: Callable[[acb], acb], ball: acb) -> acb:
+    return acb(real(ball.real)) if ball.imag.is_zero() else general(ball)
 
 
 def _whole_power(exponent: int, ball: acb) -> acb:

@@ -1,5 +1,6 @@
 """Zeros of a real function, located to any precision."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import pairwise
@@ -105,24 +106,28 @@ def _crossing(function: Function, points: list[arb]) -> Point | None:
 
 
 def _solve(function: Function, low: arb, high: arb) -> arb:
-    """The secant method, with a halving of the bracket whenever a step doesn't gain."""
+    """The secant method, with a halving of the bracket whenever a step doesn't gain.
+
+    The zero comes to the current relative precision, unless it is tiny beside the bracket.
+    """
     precision = flint.ctx.prec
     with ball_precision(precision + 32):
-        before, last = ((p, function.sharp(p).real.mid()) for p in (low, high))
-        rises, scale = last[1] > 0, magnitude(abs(low) + abs(high))
-        steps = [float("inf")] * 2
-        while magnitude(high - low) > scale - precision:
-            point = (last[0] - last[1] * (last[0] - before[0]) / (last[1] - before[1])).mid()
+        before, last = ((end, function.sharp(end).real.mid()) for end in (low, high))
+        rises, least = last[1] > 0, magnitude(abs(low) + abs(high)) - precision
+        steps = [math.inf] * 2
+        while magnitude(high - low) > (target := max(magnitude(last[0]), least) - precision):
+            slope = (last[1] - before[1]) / (last[0] - before[0])
+            point = (last[0] - last[1] / slope).mid()
             step = magnitude(point - last[0])
-            if step < scale - precision and steps[-1] < scale - precision // 3:
+            if step < target and steps[-1] < target + precision * 2 // 3:
                 return point
             if not (low < point < high and step < steps[-2] - 1):
                 point = ((low + high) / 2).mid()
             value = function(point).real
-            if value.contains(0):
-                value = function.sharp(point).real if step > scale - precision // 2 else value
-                if value.contains(0):
-                    return point
+            if value.contains(0) and magnitude(value / slope) > target:
+                value = function.sharp(point).real
+            if value.contains(0) or not value.is_finite():
+                return point
             steps.append(magnitude(point - last[0]))
             low, high = (low, point) if (value > 0) == rises else (point, high)
             before, last = last, (point, value.mid())

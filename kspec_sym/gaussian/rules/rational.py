@@ -24,6 +24,8 @@ def quadratic_rule(integral: Integral) -> sp.Expr | None:
     if integral.high != sp.oo and integral.case.order(integral.high) <= 0:
         return quadratic_rule(integral.in_variable(-sp.S.One, sp.S.Zero))
     own = powers.pop(u, sp.S.Zero)
+    if not powers:
+        return None
     fractions = _partial_fractions(powers, integral.case)
     if fractions is None or not integral.decays():
         return None
@@ -43,11 +45,11 @@ def _partial_fractions(powers: dict[sp.Expr, sp.Expr], case: Case) -> list[_Frac
     if len(powers) == 1:
         ((base, power),) = powers.items()
         square = polynomial_of(base, 2)
-        if square and square[1] == 0 and not base.has(sp.I):
+        if square and square[1] == 0 and square[2] != 0 and not base.has(sp.I):
             if power.is_Integer or case.sign(square[2]) > 0:
                 case.require_nonzero(square[2])
                 return [(square[2] ** power, square[0] / square[2], power)]
-    if not powers or not all(power.is_Integer for power in powers.values()):
+    if not all(power.is_Integer for power in powers.values()):
         return None
     found = _poles(sp.Mul(*(base**-power for base, power in powers.items())), case)
     if found is None:
