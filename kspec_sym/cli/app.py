@@ -1,5 +1,6 @@
 """The table of commands."""
 
+import re
 from itertools import islice
 from typing import Annotated, Any
 
@@ -35,7 +36,7 @@ class _FormulaCommand(TyperCommand):
         for word in words:
             if word == "--":
                 operands += words
-            elif word in value_counts or word.startswith("--"):
+            elif word in value_counts or re.match(r"--|-[jnp]\d+$", word):
                 values = list(islice(words, value_counts.get(word, 0)))
                 if len(values) < value_counts.get(word, 0):
                     ctx.fail(f"Option '{word}' needs a value.")

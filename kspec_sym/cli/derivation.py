@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
 from ..algebra import evaluate
-from ..kernels import Kernel
+from ..caching import cached_property
+from ..kernels import Kernel, kernel_of
 from ..laws import Law
 from ..limits import Limit
 from ..notation import canonical_name, escape_latex, exact, to_latex, to_text, z
@@ -54,9 +54,8 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Derivation:
-    """A kernel and its law, with the options that say how much of them to show."""
+    """A kernel's law, with the options that say how much of it to show."""
 
-    kernel: Kernel
     law: Law
     settings: dict[str, str]
     digits: int
@@ -70,7 +69,9 @@ class Derivation:
             ("kernel", f"{self._heading} = {to_text(kernel.formula)}"),
             ("data", kernel.data),
         ]
-        reading += [(name, to_text(value)) for name, value in self._parameters.items()]
+        reading += [("with", f"{name} = {to_text(value)}") for name, value in self._given.items()]
+        if self._has_ratio:
+            reading.append(("gamma", to_text(self._gamma)))
         first, *rest = (_term_text(c, power) for (power,), c in self._polynomial.terms())
         equations = [
             ("equation", self._equation_text),
@@ -95,7 +96,7 @@ class Derivation:
             "kernel": to_text(kernel.formula),
             "data": kernel.data,
             "gamma": to_text(self._gamma),
-            "parameters": {name: to_text(value) for name, value in self._parameters.items()},
+            "parameters": {name: to_text(value) for name, value in self._given.items()},
             "conditions": to_text(kernel.conditions),
             "digits": self.digits,
             "status": "estimated" if self._is_estimated else "proven",
@@ -115,9 +116,14 @@ class Derivation:
 
     def latex(self) -> str:
         """The body of a document that loads amsmath and amssymb."""
-        values = [f"{self._heading} = {to_latex(self.kernel.formula)}"]
-        values += [f"{to_latex(sp.Symbol(k))} = {to_latex(v)}" for k, v in self._parameters.items()]
-        blocks = [f"For {self.kernel.data} data and ${'$, $'.join(values)}$:"]
+        subject = (
+            f"For {self.kernel.data} data and ${self._heading} = {to_latex(self.kernel.formula)}$"
+        )
+        for name, value in self._given.items():
+            subject += f", with ${to_latex(sp.Symbol(name))} = {to_latex(value)}$"
+        if self._has_ratio:
+            subject += f", at $n/p = {to_latex(self._gamma)}$"
+        blocks = [f"{subject}:"]
         quantities = [*self._coefficients, *self._hermite, *self._moments]
         blocks.append(_environment("align*", [each.latex() for each in quantities]))
         blocks.append("The Stieltjes transform $m = m(z)$ of the limiting law satisfies")
@@ -133,6 +139,13 @@ class Derivation:
         return "\n".join([*blocks, *map(escape_latex, self._notes)])
 
     @property
+    def kernel(self) -> Kernel:
+        """The law's own kernel, in which a parameter named gamma is gamma_k as in the equation."""
+        kernel = kernel_of(self.law)
+        assert kernel is not None
+        return kernel
+
+    @property
     def _heading(self) -> str:
         return "k(z)" if self.kernel.data == "complex" else "k(x)"
 
@@ -141,10 +154,13 @@ class Derivation:
         return self.law.recipe.parameters[-1]
 
     @property
-    def _parameters(self) -> dict[str, sp.Expr]:
-        """The values given, as they were read."""
-        given = {canonical_name(name): exact(value) for name, value in self.settings.items()}
-        return given if self._gamma.is_Symbol else {**given, "gamma": self._gamma}
+    def _has_ratio(self) -> bool:
+        return to_text(self._gamma) != "gamma"
+
+    @property
+    def _given(self) -> dict[str, sp.Expr]:
+        """The values of the kernel's parameters, as they were read."""
+        return {canonical_name(name): exact(value) for name, value in self.settings.items()}
 
     @cached_property
     def _coefficients(self) -> list[Quantity]:

@@ -64,7 +64,7 @@ def command(
     if plot:
         require_values("a plot", source.parameters, gamma)
     law = source.law(gamma=gamma)
-    derivation = Derivation(source, law, read_settings(settings), digits, hermite, moments, general)
+    derivation = Derivation(law, read_settings(settings), digits, hermite, moments, general)
     # Whatever can be refused comes before anything is written.
     shown = {"json": derivation.json, "latex": derivation.latex}.get(
         chosen or "", derivation.text

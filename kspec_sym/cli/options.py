@@ -1,6 +1,7 @@
 """Options that several commands share, and their passage into library objects."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,12 @@ def _picture(path: Path | None) -> Path | None:
 
         picture_format(path)
     return _writable(path)
+
+
+def _text_file(path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() in (".png", ".pdf", ".svg"):
+        raise InputError(f"--output writes text; save a picture with --plot {path}")
+    return None if path == Path("-") else _writable(path)
 
 
 def _share_cores(jobs: int) -> int:
@@ -82,14 +89,19 @@ Plot = Annotated[
 ]
 Output = Annotated[
     Path | None,
-    option("--output", "-o", value="FILE", callback=_writable, help="Write to this file."),
+    option("--output", "-o", value="FILE", callback=_text_file, help="Write to this file."),
 ]
+
+
+def split_at_commas(text: str) -> list[str]:
+    """The items of a list. A comma inside brackets belongs to a function's arguments."""
+    return re.split(r",(?![^(]*\))", text)
 
 
 def read_settings(settings: list[str] | None) -> dict[str, str]:
     """The `--set` options as a mapping for `subs`."""
     values: dict[str, str] = {}
-    for setting in settings or []:
+    for setting in (part for text in settings or [] for part in split_at_commas(text)):
         name, _, value = (part.strip() for part in setting.partition("="))
         if not name or not value:
             raise InputError(f"--set takes NAME=VALUE, such as lambda=2; got {setting!r}")

@@ -1,6 +1,5 @@
 """`kspec reference`."""
 
-import re
 from typing import Annotated
 
 from .options import (
@@ -17,6 +16,7 @@ from .options import (
     read_kernel,
     read_settings,
     require_values,
+    split_at_commas,
 )
 from .output import emit, progress
 
@@ -62,8 +62,7 @@ def command(
     one_format(json=as_json, latex=latex, format=format is not None)
     format = table_format(output, "json" if as_json else "latex" if latex else format)
     require_values("a table", read_kernel(kernel, data, settings).parameters, gamma)
-    # A comma inside brackets belongs to a function's arguments.
-    places = points and [part for text in points for part in re.split(r",(?![^(]*\))", text)]
+    places = points and [part for text in points for part in split_at_commas(text)]
     with progress("points") as report:
         table = reference_table(
             read_kernel(kernel, data, None),

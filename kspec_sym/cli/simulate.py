@@ -63,7 +63,7 @@ def command(
 ) -> None:
     """Compare random kernel matrices with their limiting law.
 
-    With --json, and in the file of --output, the eigenvalues are included.
+    --json and --output include the eigenvalues; a .csv file holds them alone.
     """
     from ..simulation import simulate
 
@@ -77,7 +77,9 @@ def command(
     summary = _summary(run, seed)
     if plot:
         save_plot(run, plot)
-    if as_json or output:
+    if output and output.suffix.lower() == ".csv" and not as_json:
+        emit("\n".join(",".join(map(repr, row)) for row in run.eigenvalues.tolist()), output)
+    elif as_json or output:
         emit_json({**summary, "eigenvalues": run.eigenvalues.tolist()}, output)
     if not as_json:
         emit(_text(summary))

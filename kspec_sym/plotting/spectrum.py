@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 Window = tuple[float, float]
 
-# A point within this fraction of the bulk's width is drawn. One further out is named at the side.
-_NEAR = 0.4
 _MOST_BINS = 300
 
 
@@ -28,13 +26,15 @@ def draw_spectrum(
     predicted: Sequence[float] = (),
     observed: Sequence[float] = (),
     isolated: str = "outlier",
+    reach: float = 0.4,
     label: str = "eigenvalues",
     title: str | None = None,
 ) -> "Axes":
     """Draw a law, given as its density `curve` (xs, ys) and its `atoms` (location, mass).
 
     `eigenvalues`, with one row for each trial, go under it as a histogram called `label`.
-    `predicted` and `observed` locate the eigenvalues that the legend calls `isolated`.
+    `predicted` and `observed` locate the eigenvalues that the legend calls `isolated`. Points
+    within `reach` widths of the bulk are drawn, and those further out are named at the side.
     """
     ax = axes(ax)
     xs, ys = (np.asarray(values, dtype=float) for values in curve)
@@ -44,6 +44,7 @@ def draw_spectrum(
     window = _window(
         np.concatenate([xs, locations, _bulk(sample)]),
         np.concatenate([sample.ravel(), *marks.values()]),
+        reach,
     )
 
     top = _density_ceiling(xs, ys)
@@ -72,10 +73,10 @@ def _bulk(sample: Floats) -> Floats:
     return sample[:, [skipped, n - 1 - skipped]].ravel() if n else np.empty(0)
 
 
-def _window(bulk: Floats, others: Floats) -> Window:
+def _window(bulk: Floats, others: Floats, reach: float) -> Window:
     low, high = bulk.min(), bulk.max()
     span = high - low if high - low > 1e-12 * abs(high) else max(abs(high), 1.0)
-    near = others[_inside(others, (low - _NEAR * span, high + _NEAR * span))]
+    near = others[_inside(others, (low - reach * span, high + reach * span))]
     return near.min(initial=low) - 0.05 * span, near.max(initial=high) + 0.05 * span
 
 

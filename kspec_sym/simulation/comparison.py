@@ -1,11 +1,11 @@
 """Eigenvalues beside the law that they should follow."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..caching import cached_property
 from ..errors import InputError
 from ..laws import Law
 from ..plotting import draw_spectrum

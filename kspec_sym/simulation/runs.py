@@ -3,7 +3,6 @@
 from concurrent.futures import Executor
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from textwrap import shorten
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..algebra import evaluate
+from ..caching import cached_property
 from ..errors import InputError
 from ..kernels import Kernel
 from ..laws import Law

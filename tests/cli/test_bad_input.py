@@ -44,7 +44,7 @@ REFUSALS = {
 def test_a_refusal(line, kspec, tmp_path):
     kept = tmp_path / "kept.json"
     kept.write_text("earlier work")
-    done = kspec(*shlex.split(line), *([] if line.startswith("cluster") else ["-o", kept.name]))
+    done = kspec(*shlex.split(line), "-o", kept.name)
     assert (done.status, done.out) == (2, "")
     assert done.err.startswith("kspec: ") and REFUSALS[line] in done.err
     assert list(tmp_path.iterdir()) == [kept]
@@ -53,9 +53,14 @@ def test_a_refusal(line, kspec, tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("derive x --gama 2", "--gamma"), ("derive x --gamma", "needs a value"), ("derive", "KERNEL")],
+    [
+        ("derive x --gama 2", "--gamma"),
+        ("derive x --gamma", "needs a value"),
+        ("derive", "KERNEL"),
+        ("derive x -o a.png", "--plot"),
+    ],
 )
-def test_a_mistyped_option(line, cause, kspec):
+def test_a_mistaken_option(line, cause, kspec):
     done = kspec(*line.split())
     assert done.status == 2 and cause in done.err
 

@@ -40,7 +40,7 @@ def test_without_values_the_output_is_symbolic(kspec):
 def test_values_digits_and_extras(kspec):
     options = ["--set", "λ=2", "--gamma", "0.25", "--digits", 60, "--hermite", 2, "--moments", 2]
     record = kspec("derive", "exp(-lambda*|z|^2)", *options, "--json").json
-    assert record["parameters"] == {"lambda": "2", "gamma": "1/4"}
+    assert (record["parameters"], record["gamma"]) == ({"lambda": "2"}, "1/4")
     assert abs(Fraction(record["omega"]["value"]) * 45 / 4 - 1) < Fraction(1, 10**60)
     assert abs(Fraction(record["support"][0][1]) ** 2 * 45 / 4 - 1) < Fraction(2, 10**60)
     assert (len(record["hermite"]), record["moments"][1]["exact"]) == (6, "1/45")
@@ -51,10 +51,16 @@ def test_a_negative_value_and_a_formula_that_starts_with_a_minus(kspec):
     assert same(record["mean"]["exact"], "-2/sqrt(3)")
 
 
+def test_a_parameter_named_gamma_is_kept_apart_from_the_ratio(kspec):
+    call = ["derive", "a*exp(-gamma*x^2)", "--set", "gamma=max(1, 1/2), a=2", "--gamma", 3]
+    record = kspec(*call, "--json", "-o", "-").json
+    assert (record["parameters"], record["gamma"]) == ({"gamma": "1", "a": "2"}, "3")
+
+
 def test_atoms_estimates_and_renamings_are_reported(kspec):
     assert "its mass     2/3" in kspec("derive", "z", "--gamma", 3).out
     assert kspec("derive", "tanh(x)", "--json").json["status"] == "estimated"
-    assert "gamma_k" in kspec("derive", "exp(-gamma*x^2)").out
+    assert "mean         1/sqrt(2*gamma_k + 1)" in kspec("derive", "exp(-gamma*x^2)").out
 
 
 def test_latex_compiles(kspec, compile_latex):

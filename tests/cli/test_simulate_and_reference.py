@@ -17,7 +17,7 @@ def test_simulate_is_the_library_call_for_any_number_of_jobs(kspec):
 
 
 @pytest.mark.parametrize(
-    "sizes", [["-n", 60, "--gamma", "3/2"], ["-p", 40, "--gamma", 1.5], ["-n", 60, "-p", 40]]
+    "sizes", [["-n", 60, "--gamma", "3/2"], ["-p", 40, "--gamma", 1.5], ["-n60", "-p40"]]
 )
 def test_any_two_sizes_will_do(kspec, sizes):
     assert "n = 60, p = 40, gamma = 3/2" in kspec("simulate", "x", *sizes).out
@@ -30,6 +30,12 @@ def test_simulate_reports_outliers_until_they_are_centred_away(kspec, tmp_path):
     assert json.loads((tmp_path / "a.json").read_text())["largest"] > 13
     centred = kspec(*call, "--centre", "--json").json
     assert centred["outliers"] == [] and centred["largest"] < 1.5
+
+
+def test_eigenvalues_as_csv_keep_every_bit(kspec, tmp_path):
+    kspec("simulate", "x", "--n", 9, "--p", 20, "--trials", 2, "-o", "e.csv")
+    run = ks.simulate(ks.Kernel("x"), 9, 20, trials=2, rng=0)
+    assert (np.loadtxt(tmp_path / "e.csv", delimiter=",") == run.eigenvalues).all()
 
 
 def test_simulate_says_when_the_ks_distance_misleads(kspec):

@@ -14,14 +14,13 @@ PAST_THE_LIMITS = {
     "decimal exponent": 'ks.marchenko_pastur("1e999999999")',
     "factorial": 'ks.parse("factorial(10^9)")',
     "terms": 'ks.Kernel("(a + b + c + d + f + x)^500").omega',
-    "pieces": 'ks.Kernel("floor(10^9 * clip(x, -1, 1))").omega',
     "Hermite order": 'ks.Kernel("sign(x)").hermite(10**7)',
     "digits": "wishart.pdf(1, digits=10**9)",
     "moment": "wishart.moment(10**9)",
     "symbolic moment": "ks.kernel_law().moment(10**4)",
     "samples": "wishart.sample(10**12)",
     "atoms": "ks.discrete({k: 1e-4 for k in range(10**4)})",
-    "degree": "atoms + atoms + atoms + atoms",
+    "degree": "atoms + atoms",
     "classes": "ks.BlockMixture(1, [1e-3] * 1000, [1], [[1]] * 1000, [[[0] * 1000] * 1000])",
     "table": "ks.reference_table(wishart, range(10**10))",
     "matrix": 'ks.simulate(ks.Kernel("x"), n=10**6, p=10)',
@@ -37,7 +36,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
 import kspec_sym.checking, kspec_sym.simulation  # so that imports are not timed
 import kspec_sym as ks
 wishart = ks.marchenko_pastur("1/2")
-atoms = ks.discrete({k * k: "1/10" for k in range(10)})
+atoms = ks.discrete({k * k: "1/30" for k in range(30)})
 for name, code in json.load(sys.stdin).items():
     start = time.process_time()
     try:

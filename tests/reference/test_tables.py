@@ -75,6 +75,13 @@ def test_default_points_are_floats_and_include_the_hard_ones(make):
     assert any(row["z_im"].startswith("-") for row in table.stieltjes)
 
 
+def test_a_law_beyond_floats_needs_given_points():
+    huge = ks.semicircle("1e700")
+    with pytest.raises(ks.InputError, match="give the points"):
+        ks.reference_table(huge)
+    assert close(ks.reference_table(huge, [0]).density[0]["value"], "3.18309886183790672e-351", 17)
+
+
 def test_a_table_records_what_it_is_of(table):
     assert (table.kernel, table.data, table.digits) == ("-lambda*x", "real", 70)
     assert (table.parameters["lambda"], table.parameters["gamma"]) == ("2", "3")

@@ -4,10 +4,11 @@ Each is a float exactly, so a float function can be called at the very point of 
 """
 
 import math
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import sympy as sp
 
+from ...errors import InputError
 from ...laws import Law
 
 # Distances from an edge or an atom, as fractions of the law's width there.
@@ -17,8 +18,11 @@ _FAR = 2**20
 
 def default_points(law: Law) -> list[sp.Expr]:
     """Real points in ascending order, and then points off the real line."""
-    support = [(float(low), float(high)) for low, high in law.support(digits=25)]
+    intervals = law.support(digits=25)
     atoms = [location for location, _ in law.atoms(digits=25)]
+    if any(mark and not 1e-250 < abs(mark) < 1e250 for mark in chain(atoms, *intervals)):
+        raise InputError("this law lies outside the range of floats, so give the points yourself")
+    support = [(float(low), float(high)) for low, high in intervals]
     marks = sorted({*map(float, atoms), *(edge for interval in support for edge in interval)})
     span = marks[-1] - marks[0] or abs(marks[0]) or 1.0
 
