@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 
+from ..caching import cached_property
 from ..errors import InputError
 from ..kernels import Kernel
 from ..limits import Limit

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import sympy as sp
 from flint import arb
 
 from ..algebra import proves_zero
-from ..notation import to_text, x, y
+from ..caching import cached_property
+from ..notation import to_text, within_effort, x, y
 from ..precision import ball_precision, bits_for
 from .points import Point, Survey, branch_points, simple_points
 from .sides import Balls, Sides, ball_at, holds_at
@@ -18,6 +18,7 @@ AGREEING_DIGITS = 50
 _POINTS = 60
 _POINTS_WITH_QUADRATURE = 5
 _MOST_DIGITS_BY_QUADRATURE = 400
+_SAMPLING_STEPS = 8_000_000
 _DEEP_BITS = 8192
 _TINY = 1e-40
 
@@ -86,7 +87,10 @@ class Comparison:
         domain = self.sides.domain
         if domain != sp.true and proves_zero(sp.Piecewise((self.sides.gap, domain), (0, True))):
             return self._unless_branches_differ(self._proved(domain))
-        return self._unless_branches_differ(self._by_sampling(digits))
+        if self.sides.estimated:  # quadrature has bounds of its own
+            return self._unless_branches_differ(self._by_sampling(digits))
+        sampled = within_effort(_SAMPLING_STEPS, lambda: self._by_sampling(digits), _TOO_SLOW)
+        return self._unless_branches_differ(sampled)
 
     def _proved(self, within: sp.Basic) -> Finding:
         """A proof holds wherever the sides are defined, so they must be defined somewhere."""
@@ -181,6 +185,7 @@ class Comparison:
         return (p for p in points if holds_at(self.real[0], p) != holds_at(self.real[1], p))
 
 
+_TOO_SLOW = Finding("undecided", "no proof, and sampling is past the limit on work")
 _NOWHERE = Finding(
     "undecided", "no point of the domain was found where both sides can be evaluated"
 )

@@ -1,11 +1,12 @@
 """What a claim may call on us to derive: omega, a_{k,l}, moment(n), E[...] and so on."""
 
 import re
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import sympy as sp
 
+from ..caching import cached_property
 from ..errors import InputError
 from ..gaussian import expect_with_conditions
 from ..kernels import Kernel, renamings

@@ -3,21 +3,22 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy as sp
 from flint import acb
 
 from ..algebra.piecewise import SWITCHES
+from ..caching import cached_property
 from ..errors import KspecError
-from ..notation import within_effort
+from ..notation import put_in, within_effort
 from ..precision import ball_precision, enclose, is_estimated, midpoint
 from .points import Point
 from .verdicts import Witness
 
 _UNDEFINED = acb(math.nan, math.nan)
-_SUBSTITUTION_STEPS = 300_000
+_SUBSTITUTION_STEPS = 100_000
 # A quadrature's error is an estimate, so a difference must exceed it by far.
 _MARGIN = 2**20
 _MOST_SHOWN = 120
@@ -131,12 +132,11 @@ def ball_at(
 ) -> acb:
     """An enclosure at an exact point, which isn't finite where the formula is undefined."""
     values = {symbol: _enclosed(value, bits) for symbol, value in point.items()} | dict(given or {})
-    for part in _needing_exact_values(formula):
-        is_node = hasattr(part, "enclosure")
-        ball = _UNDEFINED if is_node else _enclosed(part, bits, values)
+    for part in dict.fromkeys(_needing_exact_values(formula)):
+        ball = _UNDEFINED if hasattr(part, "enclosure") else _enclosed(part, bits, values)
         # On a breakpoint, a ball can't tell which side it is on.
-        if is_node or not (ball.is_finite() and (ball.is_exact() or ball.rel_accuracy_bits() > 8)):
-            exact = _enclosed(_substituted(part, point), bits, given)
+        if not (ball.is_finite() and (ball.rad() < 2.0**-40 or ball.rel_accuracy_bits() > 40)):
+            exact = _enclosed(_substituted(part, tuple(point.items())), bits, given)
             ball = exact if exact.is_finite() else ball
         values[part] = ball
     return _enclosed(formula, bits, values)
@@ -153,16 +153,11 @@ def _needing_exact_values(formula: sp.Basic) -> Iterator[sp.Expr]:
         yield formula
 
 
-def _substituted(formula: sp.Expr, point: Point) -> sp.Expr:
-    # SymPy would work out a power such as 2^t in full.
-    exponents = set().union(*(power.exp.free_symbols for power in formula.atoms(sp.Pow)))
-    exponents |= set().union(*(f.free_symbols for f in formula.atoms(sp.gamma, sp.factorial)))
-    numbers = (n for s in exponents & set(point) for n in point[s].atoms(sp.Rational))
-    if any(max(abs(number.p), number.q) > 10**4 for number in numbers):
-        return sp.nan
+@lru_cache(maxsize=256)
+def _substituted(formula: sp.Expr, values: tuple[tuple[sp.Symbol, sp.Expr], ...]) -> sp.Expr:
     try:
-        return within_effort(_SUBSTITUTION_STEPS, lambda: formula.xreplace(point), sp.nan)
-    except (KspecError, TypeError, ValueError):  # SymPy can't order a value that isn't real
+        return within_effort(_SUBSTITUTION_STEPS, lambda: put_in(formula, dict(values)), sp.nan)
+    except KspecError:
         return sp.nan
 
 

@@ -9,8 +9,9 @@ from .functions import Function
 from .kernel_text import KernelReading, read_kernel
 from .names import canonical_name
 from .numbers import exact, exact_real, read_values
+from .parsing import Statement, parse, read_statement
 from .printing import to_latex, to_text
-from .reader import Scope, Statement, parse, read_statement
+from .reader import Scope
 from .sizes import digits_of
 from .symbols import (
     VARIABLES,

@@ -26,6 +26,16 @@ def _base(node: Node) -> Node:
     return node
 
 
+def _factors(node: Node) -> list[Node]:
+    while node.data == "signed":
+        node = parts(node)[0]
+    return parts(node) if node.data == "row" else [node]
+
+
+def _is_plain_number(node: Node) -> bool:
+    return node.data != "sum" and not any(node.find_data("name"))
+
+
 def is_function(node: Node) -> bool:
     return _base(node).data in ("head", "call")
 
@@ -42,30 +52,25 @@ class Ambiguities:
         raise self.source.ambiguity(span(first)[0], self.typed(first, last), *readings)
 
     def check_division(self, above: Node, below: Node) -> None:
-        """1/2x, \\sin x/2 and x^1/2."""
-        top, bottom = self.typed(above), self.typed(below)
-        while above.data == "signed":
-            above = parts(above)[0]
-        row = below
-        while row.data == "signed":
-            row = parts(row)[0]
-        factors = parts(row) if row.data == "row" else [row]
+        """1/2x."""
+        factors = _factors(below)
         size = 2 if factors[0].data == "head" else 1
         if len(factors) > size:
-            first = self.typed(below, factors[size - 1])
-            rest = self.typed(factors[size], below)
-            raise self.source.ambiguity(
-                span(below)[0], f"{top}/{bottom}", f"{top}/({bottom})", f"({top}/{first})*{rest}"
-            )
-        *before, last = parts(above) if above.data == "row" else [above]
-        heads = [factor for factor in before if factor.data == "head"]
-        if heads and _word(last) and not (_word(below) and _word(below) == _word(last)):
-            name, argument = (
-                self.typed(heads[-1]),
-                self.typed(before[-1] if before[-1] is not heads[-1] else last, last),
-            )
+            top, bottom = self.typed(above), self.typed(below)
+            first, rest = self.typed(below, factors[size - 1]), self.typed(factors[size], below)
+            readings = f"{top}/({bottom})", f"({top}/{first})*{rest}"
+            raise self.source.ambiguity(span(below)[0], f"{top}/{bottom}", *readings)
+        self._check_dividend(_factors(above), below)
+
+    def _check_dividend(self, factors: list[Node], below: Node) -> None:
+        r"""\sin x/2 and x^1/2. Everyone reads \sin x/x one way."""
+        last, bottom = factors[-1], self.typed(below)
+        heads = [index for index, factor in enumerate(factors[:-1]) if factor.data == "head"]
+        if heads and _word(last) not in ("", _word(below)):
+            head = factors[heads[-1]]
+            name, argument = self.typed(head), self.typed(factors[heads[-1] + 1], last)
             self._refuse(
-                heads[-1], below, f"{name}({argument}/{bottom})", f"{name}({argument})/{bottom}"
+                head, below, f"{name}({argument}/{bottom})", f"{name}({argument})/{bottom}"
             )
         if last.data == "power" and _word(parts(last)[1]) == "1" and below.data == "number":
             base = self.typed(parts(last)[0])
@@ -145,24 +150,17 @@ class Ambiguities:
         product = f"{typed}*{bracket}"
         if name == "E":
             self._refuse(left, group, f"E[{bracket}] for an expectation", f"e*{bracket}")
-        if name == "gamma" and left.data == "name":
-            plain_number = (
-                len(inside) == 1
-                and inside[0].data != "sum"
-                and not any(inside[0].find_data("name"))
-            )
-            if lone or plain_number or (touching and typed == "gamma"):
-                self._refuse(left, group, f"Gamma{bracket} for the function", product)
+        is_plain_call = touching and left.data == "name"
+        if name == "gamma" and (
+            lone or _is_plain_number(inside[0]) or (touching and typed == name)
+        ):
+            self._refuse(left, group, f"Gamma{bracket} for the function", product)
         stem = name.partition("_")[0]
         is_word = len(stem) > 1 and stem not in LETTER_COMMANDS
         nearest = nearest_function(name, self.functions) if is_word else None
         of_variable = any(_word(node) in ("x", "y", "z") for node in group.find_data("name"))
-        looks_called = (
-            touching
-            and left.data == "name"
-            and (is_word or (name in _OFTEN_FUNCTIONS and of_variable))
-        )
-        if lone or looks_called or nearest:
+        sounds_like_one = is_word or (name in _OFTEN_FUNCTIONS and of_variable)
+        if lone or nearest or (is_plain_call and sounds_like_one):
             guess = f"did you mean {nearest}? For" if nearest else "for"
             cause = f"no function is named {name}; {guess} a product, write {product}"
             raise self.source.error(span(left)[0], cause)

@@ -76,6 +76,9 @@ def _printer_class() -> type:
             value = complex(number)
             return f"complex('{value!r}')" if value.imag else f"float('{value.real!r}')"
 
+        def _print_conjugate(self, call: sp.Expr) -> str:
+            return self._call("numpy.conj", *call.args)
+
         def _print_Heaviside(self, step: sp.Expr) -> str:
             return self._call("numpy.heaviside", *step.args)
 

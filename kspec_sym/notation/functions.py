@@ -140,34 +140,14 @@ _FUNCTIONS: dict[str, Function] = {
     "realroot": _polynomial_root(_real_root),
 }
 _SYNONYMS = {
-    **{
-        f"arc{name[1:]}": name
-        for name in ["asin", "acos", "atan", "acot", "asinh", "acosh", "atanh", "atan2"]
-    },
-    **{f"ar{name[1:]}": name for name in ("asinh", "acosh", "atanh")},
+    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "cot", "tan2")},
+    **{f"{ar}{name}": f"a{name}" for ar in ("ar", "arc") for name in ("sinh", "cosh", "tanh")},
     **{"ln": "log", "sgn": "sign", "conj": "conjugate", "real": "re", "imag": "im"},
     **{"ceil": "ceiling", "maximum": "max", "minimum": "min", "angle": "arg"},
     **ALIASES,
 }
 # These are also the names of parameters, so they are functions only before a bracket.
-_BEFORE_BRACKET = frozenset(
-    [
-        "step",
-        "phase",
-        "root",
-        "angle",
-        "clip",
-        "eq",
-        "ne",
-        "lt",
-        "le",
-        "gt",
-        "ge",
-        "mod",
-        "pow",
-        "rbf",
-    ]
-)
+_BEFORE_BRACKET = re.compile("step|phase|root|angle|clip|mod|pow|rbf|eq|ne|lt|le|gt|ge")
 _EXACT_CASE = {"Gamma": "gamma", "Phi": "normal_cdf"} | {
     name: name.lower() for name in ("Ei", "Si", "Ci", "Shi", "Chi")
 }
@@ -185,7 +165,7 @@ def function_name(name: str, bracketed: bool) -> str | None:
     lower = name.lower()
     if lower in _EXACT_CASE.values() and lower != "normal_cdf":
         return None
-    if lower == "zeta" or (lower in _BEFORE_BRACKET and not bracketed):
+    if lower == "zeta" or (_BEFORE_BRACKET.fullmatch(lower) and not bracketed):
         return None
     lower = _SYNONYMS.get(lower, lower)
     return lower if lower in _FUNCTIONS or lower in CATALOGUE else None

@@ -12,8 +12,8 @@ from sympy.core.function import AppliedUndef
 
 from ..errors import InputError
 from .names import canonical_name
+from .parsing import parse
 from .printing import to_text
-from .reader import parse
 from .sizes import NUMBER_DIGITS
 from .symbols import symbol
 
@@ -95,11 +95,7 @@ def _values_in(formula: sp.Basic) -> set[sp.Basic]:
         part = waiting.pop()
         if part not in seen:
             seen.add(part)
-            bounds = part.is_Relational or isinstance(part, sp.Tuple)
-            unbounded = bounds and not isinstance(
-                part, sp.functions.elementary.piecewise.ExprCondPair
-            )
-            waiting += [a for a in part.args if not (unbounded and a in _NOT_FINITE)]
+            waiting += [a for a in part.args if not (part.is_Relational and a in _NOT_FINITE)]
     return seen
 
 

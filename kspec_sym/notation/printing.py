@@ -14,7 +14,7 @@ from .escaping import escape_latex
 from .expectation import Expectation
 from .functions import function_name
 from .names import ACCENTS, LETTER_COMMANDS
-from .reader import parse
+from .parsing import parse
 
 _NAME = re.compile(
     rf"(?P<stem>[A-Za-z][A-Za-z0-9]*)(?:_(?P<accent>{'|'.join(ACCENTS.values())}))?"

@@ -18,7 +18,7 @@ from .expectation import Expectation
 from .functions import Function, as_condition, as_value, built_in, nearest_function, power, root
 from .source import Source
 from .symbols import Data, symbol
-from .syntax import Node, parts, read_tokens, read_tree, signs, span, without_argument_of_m
+from .syntax import Node, parts, read_tokens, read_tree, signs, span
 
 _CONSTANTS = {
     **dict.fromkeys(["I", "i"], sp.I),
@@ -47,46 +47,6 @@ class Scope:
     expectation: Callable[[sp.Expr, Data], sp.Expr] = Expectation
     inside_expectation: Mapping[str, sp.Expr] = field(default_factory=dict)
     numeral: Callable[[Decimal], sp.Expr] = _decimal
-
-
-def parse(text: str) -> sp.Basic:
-    r"""Read typed text or LaTeX as a SymPy formula, equation or condition.
-
-    >>> parse("exp(-lambda*|z|^2)") == parse(r"e^{-\lambda \left|z\right|^2}")
-    True
-    >>> parse("0.1x + relu(x)")
-    x/10 + Max(0, x)
-    """
-    source = Source(text)
-    tree = read_tree(without_argument_of_m(read_tokens(source)), source)
-    reader = Reader(source)
-    if tree.data == "relation" and signs(tree) == ["="]:
-        return sp.Eq(*map(reader.read_value, parts(tree)), evaluate=False)
-    return reader.read(tree)
-
-
-@dataclass(frozen=True)
-class Statement:
-    """Formulas with the signs between them, as in `a = b ≈ c`."""
-
-    sides: tuple[sp.Expr, ...]
-    relations: tuple[str, ...]
-
-
-def read_statement(text: str, scope: Scope) -> Statement:
-    """Read each side of a statement apart, so that SymPy doesn't decide it along the way."""
-    source = Source(text)
-    tree = read_tree(without_argument_of_m(read_tokens(source, scope.functions)), source)
-    reader = Reader(source, scope)
-    if tree.data == "call" and parts(tree)[0].children == ["eq"]:
-        return Statement(tuple(map(reader.read_value, parts(parts(tree)[1]))), ("=",))
-    if tree.data in ("items", "both", "either"):
-        raise source.error(
-            span(signs(tree)[0])[0], "give one equation at a time; decimals take a point"
-        )
-    if tree.data != "relation":
-        return Statement((reader.read_value(tree),), ())
-    return Statement(tuple(map(reader.read_value, parts(tree))), tuple(map(str, signs(tree))))
 
 
 @cache
@@ -343,8 +303,10 @@ class Reader:
 def _expand(entry: NamedFormula, values: tuple[sp.Expr, ...]) -> sp.Expr:
     if entry.name == "clip" and len(values) == 2:
         values = values[0], -values[1], values[1]
-    bound = {name: parse(default) for name, default in entry.defaults.items()}
+    bound = {name: _read_definition(default, {}) for name, default in entry.defaults.items()}
     bound.update(zip(entry.arguments, values, strict=False))
-    return Reader(Source(entry.formula), Scope(bound.__getitem__))._value(
-        _definition(entry.formula)
-    )
+    return _read_definition(entry.formula, bound)
+
+
+def _read_definition(text: str, bound: dict[str, sp.Expr]) -> sp.Expr:
+    return Reader(Source(text), Scope(bound.__getitem__))._value(_definition(text))

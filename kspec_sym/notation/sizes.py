@@ -1,6 +1,7 @@
 """Limits on a formula, checked before SymPy starts on work that it can't finish."""
 
 import math
+from collections.abc import Mapping
 
 import sympy as sp
 
@@ -52,8 +53,12 @@ def check_product(factors: list[sp.Expr]) -> None:
 
 def check_power(base: sp.Expr, exponent: sp.Expr) -> None:
     """Refuse a power whose exact value, which SymPy works out at once, would be too long."""
+    GROWTH.check(magnitude(exponent))
     if base is sp.E:
-        return check_exponential(exponent)
+        for term in sp.Add.make_args(exponent):  # exp(n log b) becomes b^n
+            coefficient, rest = term.as_coeff_Mul()
+            for logarithm in rest.atoms(sp.log):
+                check_power(logarithm.args[0], coefficient)
     constant = exponent.as_coeff_Add()[0]
     for factor in sp.Mul.make_args(base):
         inner, power = factor.as_base_exp()
@@ -67,17 +72,16 @@ def check_power(base: sp.Expr, exponent: sp.Expr) -> None:
                 NUMBER_DIGITS.check(int(min(total.q, 10**18) * digits / 10))
         elif inner is not sp.E:
             EXPONENT.check(magnitude(total))
-    GROWTH.check(magnitude(exponent))
-    return None
 
 
-def check_exponential(argument: sp.Expr) -> None:
-    GROWTH.check(magnitude(argument))
-    for term in sp.Add.make_args(argument):  # exp(n log b) becomes b^n
-        coefficient, rest = term.as_coeff_Mul()
-        for logarithm in rest.atoms(sp.log):
-            if logarithm.args[0] is not sp.E:
-                check_power(logarithm.args[0], coefficient)
+def check_values(formula: sp.Basic, values: Mapping[sp.Basic, sp.Expr]) -> None:
+    """Refuse values that turn a symbolic power or factorial into a number that is too long."""
+    for part in dict.fromkeys(sp.postorder_traversal(formula)):
+        is_power = part.is_Pow and not part.exp.is_Rational
+        if is_power or (isinstance(part, sp.exp) and part.has(sp.log)):
+            check_power(*(side.xreplace(values) for side in part.as_base_exp()))
+        elif isinstance(part, sp.gamma | sp.factorial | sp.factorial2 | sp.binomial):
+            ORDER.check(magnitude(part.args[0].xreplace(values)))
 
 
 class Measure:

@@ -6,6 +6,7 @@ from typing import Literal
 import sympy as sp
 
 from ..errors import InputError
+from .sizes import check_values
 
 Data = Literal["real", "complex"]
 
@@ -39,8 +40,9 @@ def substitute(formula: sp.Basic, values: Mapping[str, sp.Expr]) -> sp.Basic:
 
 
 def put_in(formula: sp.Basic, values: Mapping[sp.Basic, sp.Expr]) -> sp.Basic:
-    """`xreplace`, with our own error where a value makes a maximum or a condition meaningless."""
+    """`xreplace`, with our own error where a value makes the formula undefined or too large."""
     try:
+        check_values(formula, values)
         return formula.xreplace(values)
     except InputError:
         raise

@@ -23,7 +23,8 @@ def read_tokens(source: Source, functions: Collection[str] = ()) -> list[Token]:
     if not isinstance(source.text, str):
         raise InputError(f"a formula must be text; got {type(source.text).__name__}")
     LENGTH.check(len(source.text))
-    tokens = list(_split_digits(list(_without_layout(scan(source, functions), source))))
+    tokens = list(_without_layout(scan(source, functions), source))
+    tokens = list(_split_digits(_with_approximation(tokens)))
     pair_brackets(tokens, source)
     return tokens
 
@@ -127,8 +128,6 @@ def _role(current: Token, last: str, after: Token | None, source: Source) -> str
     kind = current.type
     if kind in ("COMMA", "STOP") and after is None:
         return None
-    if kind == "ELLIPSIS" and last == "NUMBER" and after is None:
-        return kind
     if kind == "NEXT":
         if after is not None and after.type not in ("AMPERSAND", "RELATION", "SIGN", "TIMES"):
             raise source.error(span(current)[0], "a doubled backslash ends the line; use one")
@@ -139,14 +138,17 @@ def _role(current: Token, last: str, after: Token | None, source: Source) -> str
     return kind
 
 
+def _with_approximation(tokens: list[Token]) -> list[Token]:
+    """Read `= 0.333...` as `≈ 0.333`."""
+    equals = [index for index, current in enumerate(tokens) if current == "="]
+    if not equals or tokens[-1].type != "ELLIPSIS":
+        return tokens
+    last = equals[-1]
+    return [*tokens[:last], token("RELATION", "≈", *span(tokens[last])), *tokens[last + 1 : -1]]
+
+
 def _split_digits(tokens: list[Token]) -> Iterator[Token]:
-    r"""Read \frac12 as TeX does, and 0.333... after an equals sign as an approximation."""
-    if tokens and tokens[-1].type == "ELLIPSIS":
-        equals = [current for current in tokens if current.type == "RELATION" and current == "="]
-        if equals:
-            place = max(i for i, current in enumerate(tokens) if current is equals[-1])
-            tokens[place] = token("RELATION", "≈", *span(equals[-1]))
-            del tokens[-1]
+    r"""Read \frac12 as TeX does."""
     for before, current in zip([None, *tokens], tokens, strict=False):
         after_fraction = before is not None and before.type == "FRACTION"
         if after_fraction and current.type == "NUMBER" and len(current) == 2 and current.isdigit():

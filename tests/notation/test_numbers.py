@@ -90,6 +90,12 @@ def test_a_bad_mapping_is_refused(values, cause):
         read_values(values, ["lambda"])
 
 
+@pytest.mark.parametrize("text", ["2^n", "exp(n log(3))", "n!", "max(sqrt(-n), 0)"])
+def test_a_value_that_makes_a_formula_huge_or_undefined_is_refused(text):
+    with pytest.raises(InputError):
+        substitute(exact(text), {"n": sp.Integer(10) ** 11})
+
+
 def test_a_value_for_x_stays_out_of_an_expectation():
     t = parameter("t")
     formula = pickle.loads(pickle.dumps(x * Expectation(sp.tanh(t * x) ** 2)))

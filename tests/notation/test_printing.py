@@ -139,6 +139,13 @@ def test_arrays_keep_their_shape_and_agree_with_sympy(text):
     assert values.shape == points.shape
 
 
+@pytest.mark.parametrize("name", ["conj", "re", "im", "arg", "abs", "sign", "sqrt", "erf", "sech"])
+def test_arrays_of_complex_points(name):
+    formula, points = parse(f"{name}(z)"), [1 + 2j, -0.5 - 1j]
+    expected = [complex(formula.subs(z, point)) for point in points]
+    np.testing.assert_allclose(vectorize(formula, [z])(points), expected, rtol=1e-12)
+
+
 def test_a_name_never_reaches_generated_code():
     odd = sp.Symbol("1/0); (")
     assert vectorize(lam * odd, [lam, odd])(2, [1, 3]).tolist() == [2, 6]
