@@ -1,5 +1,6 @@
 """Products multiplied out, and real and imaginary parts, for formulas in real symbols."""
 
+import math
 from functools import lru_cache, reduce
 
 import sympy as sp
@@ -29,8 +30,35 @@ def multiplied_out(formula: sp.Expr) -> sp.Expr:
         # Roots of one sum can meet in a product, and make a new sum.
         return multiplied_out(reduce(multiply, sums, plain))
     if formula.is_Pow and _is_sum(formula):
-        return multiplied_out(reduce(multiply, [multiplied_out(formula.base)] * int(formula.exp)))
+        terms, power = sp.Add.make_args(multiplied_out(formula.base)), int(formula.exp)
+        if math.comb(len(terms) + power - 1, power) > 10 * len(terms) * power:
+            # Like terms may be many, and they merge at each step of a repeated product.
+            return multiplied_out(reduce(multiply, [sp.Add(*terms)] * power))
+        counts = sp.multinomial_coefficients(len(terms), power).items()
+        return multiplied_out(
+            sp.Add(*(sp.Mul(n, *map(pow, terms, powers)) for powers, n in counts))
+        )
     return formula
+
+
+def require_expandable(formula: sp.Expr) -> None:
+    """Refuse at once a formula that would have too many terms when multiplied out."""
+    atoms: set[sp.Expr] = set()
+
+    def count_and_degree(part: sp.Expr) -> tuple[int, int]:
+        if part.is_Add or part.is_Mul:
+            counts, degrees = zip(*map(count_and_degree, part.args), strict=True)
+            return (sum(counts), max(degrees)) if part.is_Add else (math.prod(counts), sum(degrees))
+        if part.is_Pow and part.exp.is_Integer and part.exp > 0:
+            count, degree = count_and_degree(part.base)
+            return math.comb(
+                count + int(part.exp) - 1, min(count - 1, int(part.exp), 64)
+            ), degree * int(part.exp)
+        atoms.update(() if part.is_number else [part])
+        return 1, int(not part.is_number)
+
+    count, degree = count_and_degree(formula)
+    TERMS.check(min(count, math.comb(degree + len(atoms), len(atoms))))
 
 
 def _is_sum(factor: sp.Expr) -> bool:

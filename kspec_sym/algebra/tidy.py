@@ -62,7 +62,8 @@ def _split(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
             exponents.append(power)
         elif factor.is_Rational:
             rational.append(factor)
-        elif _is_rational_function(base) and base.free_symbols:
+        elif _is_rational_function(base) and factor.free_symbols:
+            power = multiplied_out(power)
             whole = sp.floor(power.as_coeff_Add()[0])
             rational.append(base**whole)
             irrational.append(base ** (power - whole))
@@ -158,6 +159,9 @@ def _single_product(terms: list[sp.Expr]) -> sp.Expr:
 
 
 def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    if base.is_Rational and base > 0 and exponent.free_symbols:
+        constant, rest = multiplied_out(exponent).as_coeff_Add()
+        return base**constant * sp.Integer(base.p) ** rest * sp.Integer(base.q) ** -rest
     if not base.has(sp.Add) or (exponent.is_Integer and exponent > 0) or base.has(sp.I):
         return base**exponent
     if base.has(sp.sin) and base.has(sp.cos):

@@ -1,11 +1,11 @@
 """Other coordinates for the plane, in which a kernel may split into two factors."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import sympy as sp
+from flint import fmpq, fmpq_poly
 
 from ..algebra.parts import (
     multiplied_out,
@@ -108,7 +108,8 @@ def _map_polynomials(formula: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) ->
         parts = (sp.Add(*polynomial), *others)
     if formula.is_Mul:
         exponentials, others = sp.sift(parts, lambda f: isinstance(f, sp.exp), binary=True)
-        parts = (sp.exp(sp.Add(*(f.exp for f in exponentials))), *others)
+        polynomials, others = sp.sift(others, _is_polynomial, binary=True)
+        parts = (sp.exp(sp.Add(*(f.exp for f in exponentials))), sp.Mul(*polynomials), *others)
     if isinstance(formula, sp.atan2 | sp.atan) and change is _polar_polynomial:
         if (turn := _polar_angle(formula)) is not None:
             return turn
@@ -124,16 +125,18 @@ def polar(formula: sp.Expr) -> sp.Expr:
 
 def _modes(polynomial: sp.Expr) -> Monomials:
     """The coefficient of each r^k exp(i n angle)."""
-    modes = defaultdict(list)
+    sums: dict[tuple[int, sp.Expr], fmpq_poly] = defaultdict(fmpq_poly)
     for (a, b), coefficient in monomials(polynomial).items():
-        weights: dict[int, int] = defaultdict(int)
-        for j in range(a + 1):
-            for k in range(b + 1):
-                weights[a + b - 2 * (j + k)] += (-1) ** k * math.comb(a, j) * math.comb(b, k)
-        scale = multiplied_out(coefficient * (-sp.I) ** b / 2 ** (a + b))
-        for n, weight in weights.items():
-            modes[a + b, n].append(weight * scale)
-    return {key: total for key, parts in modes.items() if (total := sp.Add(*parts)) != 0}
+        # With v = exp(2 i angle), this is x^a y^b times exp(i (a + b) angle) i^b / r^(a + b).
+        waves = fmpq_poly([1, 1], 2) ** a * fmpq_poly([-1, 1], 2) ** b
+        for term in sp.Add.make_args(multiplied_out(coefficient * (-sp.I) ** b)):
+            number, constant = term.as_coeff_Mul(rational=True)
+            sums[a + b, constant] += fmpq(number.p, number.q) * waves
+    modes: Monomials = defaultdict(lambda: sp.S.Zero)
+    for (k, constant), waves in sums.items():
+        for j, weight in enumerate(waves.coeffs()):
+            modes[k, 2 * j - k] += sp.Rational(int(weight.p), int(weight.q)) * constant
+    return {key: total for key, total in modes.items() if total != 0}
 
 
 @lru_cache(maxsize=1024)

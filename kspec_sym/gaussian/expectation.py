@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
+from ..algebra.parts import require_expandable
 from ..algebra.piecewise import Case, Derivation, by_cases, joint_region, leading_case
 from ..algebra.tidy import tidy
 from ..errors import InputError
@@ -53,6 +54,7 @@ def expect_with_conditions(formula: Any, data: Data | None = None) -> tuple[sp.E
     if data == "real" and y in body.free_symbols:
         raise InputError("real data has no imaginary part y")
     body = cartesian(body.xreplace({z: x}) if data == "real" else body)
+    require_expandable(body)
     found = derive(lambda case: [tidy(mean_in(case, body, data))])
     return found.values[0], found.conditions
 

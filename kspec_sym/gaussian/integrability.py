@@ -46,15 +46,18 @@ def parameter_samples(formula: sp.Expr, case: Case) -> Iterator[dict[sp.Symbol, 
     names = sp.Tuple(formula, *case.facts).free_symbols - VARIABLES - {u}
     draws = random.Random(0)
     for draw in range(_DRAWS if names & formula.free_symbols else 1):
-        values = {name: _draw(name, draws, 1 + draw // 2) for name in sorted(names, key=str)}
+        values = {
+            name: _draw(name, draws, min((draw + 1) // 2, 6)) for name in sorted(names, key=str)
+        }
         facts = (fact.xreplace(values) for fact in case.facts if not fact.has(Expectation))
         if not names & formula.free_symbols or all(fact.is_positive for fact in facts):
             yield values
 
 
 def _draw(symbol: sp.Symbol, draws: random.Random, spread: int) -> sp.Expr:
-    size = sp.Rational(draws.randrange(11, 30), 23) * sp.Integer(4) ** draws.randint(
-        -min(spread, 6), min(spread, 6)
+    # Never a whole number, at which a power or a wave might behave unusually well.
+    size = sp.Rational(2 * draws.randrange(6, 22), 23) * sp.Integer(4) ** draws.randint(
+        -spread, spread
     )
     is_negative = symbol.is_nonpositive or (not symbol.is_nonnegative and draws.random() < 0.5)
     return -size if is_negative else size

@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import sympy as sp
 
 from ..algebra import proves_zero
 from ..algebra.parts import real_and_imaginary
-from ..algebra.piecewise import SWITCHES, Case, pieces
+from ..algebra.piecewise import SWITCHES, Case, by_cases, pieces
 from ..errors import InputError
 from .axes import ANGLE, Axis
 from .integrability import require_integrable
 from .quadrature import Divergence
 from .rules import Integral, closed_form, finite_part_rule
-from .symmetry import folded, lacks_mode, moved, simplicity, split_content
+from .symmetry import folded, is_even, lacks_mode, moved, simplicity, split_content
 from .terms import Family, Polynomial, families, u, value_at
 
 
@@ -98,12 +98,13 @@ def _by_symmetry(span: _Span, axis: Axis, case: Case) -> sp.Expr | None:
     if not axis.is_symmetric or span.low != -span.high:
         return None
     even = folded(moved(span.body, {}) + moved(span.body, {u: -u}), u)
-    # A failed attempt must leave no conditions behind.
-    trial = Case([*case.facts], bound=case.bound)
-    with suppress(InputError):
-        value, left = _apply_rules(_restricted(span._replace(body=even), axis), axis, trial)
-        if not left and set(trial.needs) <= set(case.needs):
-            return value / 2
+    # The attempt may bring neither cases nor conditions of its own.
+    work = partial(_apply_rules, _restricted(span._replace(body=even), axis), axis)
+    for trial in by_cases(work, 1, case) or ():
+        if not isinstance(trial.result, InputError) and set(trial.case.needs) <= set(case.needs):
+            value, left = trial.result
+            if not left:
+                return value / 2
     return sp.S.Zero if not even.has(*SWITCHES) and proves_zero(even) else None
 
 
@@ -147,7 +148,7 @@ def _real_spans(integral: Integral, axis: Axis) -> Iterator[tuple[sp.Expr, _Span
 
 def _held(span: _Span, axis: Axis, case: Case) -> sp.Expr:
     by_symmetry = _by_symmetry(span, axis, case)
-    return _node(span, axis, case) if by_symmetry is None else by_symmetry
+    return _node(span, axis) if by_symmetry is None else by_symmetry
 
 
 def _whole_node(span: _Span, axis: Axis, case: Case) -> sp.Expr:
@@ -157,19 +158,24 @@ def _whole_node(span: _Span, axis: Axis, case: Case) -> sp.Expr:
     return real + sp.I * imaginary
 
 
-def _node(span: _Span, axis: Axis, case: Case) -> sp.Expr:
+def _node(span: _Span, axis: Axis) -> sp.Expr:
     """A node in a standard form, which the mirror image of the span shares."""
     body, low, high = span
     own, mirror = moved(body, {}), moved(body, {u: -u})
     if axis.is_symmetric and low == -high:
         own = min(own, mirror, key=lambda b: simplicity(split_content(b, u)[1]))
-    elif axis.is_symmetric and (low == -sp.oo or (high != sp.oo and case.order(low + high) < 0)):
+    elif axis.is_symmetric and _leans_left(low + high):
         own, low, high = mirror, -high, -low
     scale, own = split_content(own, u)
     if axis.is_symmetric and low == 0:
-        is_even = moved(own, {u: -u}) == own
-        scale, low, own = scale / 2, -high, own if is_even else own.xreplace({u: abs(u)})
+        scale, low, own = scale / 2, -high, own if is_even(own, u) else own.xreplace({u: abs(u)})
     return scale * axis.node(_restricted(_Span(own, low, high), axis))
+
+
+def _leans_left(middle: sp.Expr) -> bool:
+    return bool(
+        middle.is_extended_negative if middle.is_number else middle.could_extract_minus_sign()
+    )
 
 
 def _restricted(span: _Span, axis: Axis) -> sp.Expr:

@@ -9,6 +9,7 @@ from flint import acb
 
 from ..algebra import evaluate
 from ..errors import InputError, PrecisionError
+from ..limits import Limit
 from ..notation import Data, Expectation, exact, parameter, parse, substitute, to_text
 from ..precision import ball_precision, enclose, is_accurate, midpoint, precisions
 from .axes import Axis, reduced
@@ -16,6 +17,7 @@ from .expectation import expect
 from .periodic import PERIOD, on_one_period
 from .quadrature import check_integrable, mean_of
 
+NODE_DIGITS = Limit("the number of digits of an expectation with no closed form", 1500)
 _MOST_REMEMBERED = 4096
 # A node that is smaller than this many bits, against the mean of its absolute value, may be zero.
 _MOST_LOST_BITS = {"line": 2400, "plane": 180}
@@ -37,6 +39,7 @@ def enclose_expectation(node: Expectation, bits: int) -> acb:
         known_bits, ball = _remembered.get(node, (0, None))
     if known_bits >= bits:
         return ball
+    NODE_DIGITS.check(bits * 3 // 10)
     what = to_text(node)
     formula, axis = reduced(node)
     if known_bits >= _MOST_LOST_BITS["line" if axis else "plane"] and ball.contains(0):
@@ -89,7 +92,8 @@ def expectation_on_arrays(text: str, data: Data, *values: Any) -> Any:
         given = {f"c{index}": exact(number) for index, number in enumerate(numbers)}
         return evaluate(expect(substitute(parse(text), given), data))
 
-    return np.vectorize(at)(*values)[()] if values else at()
+    with np.errstate(all="ignore"):
+        return np.vectorize(at)(*values)[()] if values else at()
 
 
 def expectation_code(node: Expectation, printer: Any) -> str:

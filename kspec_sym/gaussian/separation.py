@@ -8,8 +8,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from ..algebra.parts import TERMS
+from ..limits import Limit
 from .symmetry import in_signs
 
+POWER = Limit("the power of a sum in both x and y", 100)
 _ONE = sp.S.One
 
 
@@ -41,7 +43,9 @@ class _Separator:
         if formula.is_Mul:
             return reduce(self._multiply, map(self.split, formula.args))
         if formula.is_Pow and formula.exp.is_Integer and formula.exp > 0:
-            return reduce(self._multiply, [self.split(formula.base)] * int(formula.exp))
+            return reduce(
+                self._multiply, [self.split(formula.base)] * POWER.check(int(formula.exp))
+            )
         base, exponent = formula.as_base_exp()
         if base.is_positive and not base.has(self.first, self.second):
             return [self._exponential(exponent * sp.log(base))]

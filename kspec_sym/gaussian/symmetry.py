@@ -19,6 +19,10 @@ def moved(formula: sp.Expr, change: dict[sp.Expr, sp.Expr]) -> sp.Expr:
     return _standard_signs(formula.xreplace(change))
 
 
+def is_even(formula: sp.Expr, variable: sp.Symbol) -> bool:
+    return bool(moved(formula, {variable: -variable}) == moved(formula, {}))
+
+
 def _standard_signs(formula: sp.Basic) -> sp.Basic:
     if not formula.args:
         return formula

@@ -9,9 +9,12 @@ import sympy as sp
 
 from ..algebra.parts import TERMS, multiplied_out, multiply
 from ..algebra.piecewise import SWITCHES
+from ..limits import Limit
 
 # The variable of every rule. On a half-line it is still just real; the rules know their interval.
 u = sp.Dummy("u", real=True)
+
+DEGREE = Limit("the degree of a polynomial under an expectation", 4000)
 
 Polynomial = dict[int, sp.Expr]
 _ZERO, _ONE = sp.S.Zero, sp.S.One
@@ -40,6 +43,7 @@ def families(formula: sp.Expr) -> dict[Family, Polynomial]:
     for power, family in terms:
         lowest[family] = min(lowest[family], power)
     for (power, family), coefficient in terms.items():
+        DEGREE.check(abs(power))
         shift = lowest[family] if power < 0 else 0
         found[family._replace(rest=family.rest * u**shift)][power - shift] = coefficient
     return found

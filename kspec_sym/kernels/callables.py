@@ -61,10 +61,10 @@ class CallableKernel:
             before = None
             for grid in grids(self.data, chart):
                 values = self._weighted_values(grid)
-                norm = np.linalg.norm(values)
+                norm = _norm(values)
                 means = np.array([norm, *(_mean(grid, values, w) for w in weights(grid))])
                 if before is not None and np.abs(means - before).max() <= _ACCURACY * norm:
-                    if np.linalg.norm(values[grid.is_outermost]) ** 2 <= _ACCURACY * norm**2:
+                    if _norm(values[grid.is_outermost]) ** 2 <= _ACCURACY * norm**2:
                         return grid, values
                     break
                 before = means
@@ -86,19 +86,19 @@ class CallableKernel:
 
     def _require_hermitian(self, grid: Grid, values: Any) -> None:
         reflected = self.on_arrays(grid.points.conj()) * grid.roots
-        if np.linalg.norm(reflected - values.conj()) > 1e3 * _ACCURACY * np.linalg.norm(values):
+        if _norm(reflected - values.conj()) > 1e3 * _ACCURACY * _norm(values):
             raise InputError(
                 "the kernel function isn't Hermitian: k(conj(z)) must equal conj(k(z)), which for "
                 "real data means that k is real. Its Hermitian part is (k(z) + conj(k(conj(z))))/2"
             )
 
     def _coefficients(self, grid: Grid, values: Any) -> Coefficients:
-        norm = float(np.linalg.norm(values))
+        norm = _norm(values)
         bases = [1, grid.points.conj(), grid.points * (self.data == "complex")]
         parts = [_mean(grid, values, np.conj(base)).real for base in bases]
         # Subtracting values, and not their mean squares, keeps a small omega accurate.
         rest = values - sum(p * base for p, base in zip(parts, bases, strict=True)) * grid.roots
-        omega = _rounded(float(np.linalg.norm(rest)), norm) ** 2
+        omega = _rounded(_norm(rest), norm) ** 2
         mean, alpha, alpha_tilde = (_rounded(part, norm) for part in parts)
         return Coefficients(mean, alpha, alpha_tilde, omega, sp.Float(norm**2))
 
@@ -109,8 +109,13 @@ class CallableKernel:
             yield polynomial(grid.points.real, grid.points.imag)
 
         grid, values = self._settled(weights)
-        mean, norm = _mean(grid, values, *weights(grid)), float(np.linalg.norm(values))
+        mean, norm = _mean(grid, values, *weights(grid)), _norm(values)
         return sp.I * _rounded(mean.imag, norm) if is_odd_in_y else _rounded(mean.real, norm)
+
+
+def _norm(values: Any) -> float:
+    # NumPy's sum is pairwise, which keeps digits that its norm loses over a million terms.
+    return math.sqrt(np.sum(np.abs(values) ** 2))
 
 
 def _mean(grid: Grid, values: Any, weight: Any) -> complex:

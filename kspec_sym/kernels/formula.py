@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from ..algebra.parts import mirrored, real_and_imaginary
+from ..algebra.parts import mirrored, real_and_imaginary, require_expandable
 from ..algebra.piecewise import Case
 from ..algebra.tidy import size, tidy
+from ..caching import cached_property
 from ..errors import InputError
 from ..gaussian import Derived, Divergence, cancels_by_symmetry, cartesian, derive, mean_in
 from ..notation import Data, Expectation, assume_positive, to_text, vectorize, x, y, z
@@ -43,6 +43,7 @@ class FormulaKernel:
 
     @cached_property
     def _derived(self) -> Derived:
+        require_expandable(self._general**2)
         try:
             return derive(self._coefficients_in)
         except Divergence as error:

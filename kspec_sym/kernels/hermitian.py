@@ -9,7 +9,7 @@ import sympy as sp
 from flint import acb
 
 from ..algebra import is_zero
-from ..algebra.parts import mirrored, multiplied_out, real_and_imaginary
+from ..algebra.parts import mirrored, multiplied_out, real_and_imaginary, require_expandable
 from ..algebra.piecewise import SWITCHES, Case
 from ..algebra.tidy import size, tidy
 from ..errors import InputError, PrecisionError
@@ -25,6 +25,7 @@ _PARAMETER_SAMPLES = 3
 def require_hermitian(formula: sp.Expr, data: Data) -> None:
     """Refuse a kernel that isn't Hermitian almost everywhere, and offer its Hermitian part."""
     kernel = cartesian(assume_positive(formula))
+    require_expandable(kernel)
     reflection, conjugate = moved(kernel, {y: -y}), moved(mirrored(kernel), {})
     if _vanishes(reflection - conjugate, data):
         return

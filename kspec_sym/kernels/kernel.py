@@ -223,7 +223,10 @@ class Kernel:
         shown = getattr(given, "__name__", "function") if self.float_only else repr(to_text(given))
         return f"Kernel({shown}, data={self.data!r})"
 
-    def _repr_latex_(self) -> str:
+    def _latex(self, printer: Any = None) -> str:
         heading = "k(x)" if self.data == "real" else "k(z)"
         body = r"\text{a Python function}" if self.float_only else to_latex(self.formula)
-        return rf"${heading} = {body}\quad\text{{({self.data} data)}}$"
+        return rf"{heading} = {body}\quad\text{{({self.data} data)}}"
+
+    def _repr_latex_(self) -> str:
+        return f"${self._latex()}$"

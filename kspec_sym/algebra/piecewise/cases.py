@@ -9,11 +9,13 @@ from typing import Any, Generic, TypeVar
 import sympy as sp
 
 from ...errors import InputError
+from ..parts import multiplied_out
 
 Result = TypeVar("Result")
 _Row = dict[sp.Expr, sp.Expr]
 
 RANGES = {sp.atan: (-sp.pi / 2, sp.pi / 2), sp.asin: (-sp.pi / 2, sp.pi / 2), sp.acos: (0, sp.pi)}
+_KEEP_SIGN = (sp.atan, sp.asin, sp.atanh, sp.asinh, sp.tanh, sp.sinh, sp.erf, sp.erfinv)
 
 
 class _Fork(Exception):
@@ -74,7 +76,7 @@ class Case:
         return True
 
     def _known_sign(self, factor: sp.Expr) -> int | None:
-        odd = [self.order(angle.args[0]) * angle for angle in factor.atoms(sp.atan, sp.asin)]
+        odd = [self.order(part) * part for part in factor.atoms(*_KEEP_SIGN)]
         for side in (1, -1):
             facts = (*self.facts, *odd, -side * factor)
             if (self.facts or factor.has(*RANGES)) and _contradictory(facts):
@@ -160,12 +162,17 @@ def _likelier_side(factor: sp.Expr) -> sp.Expr:
 @lru_cache(maxsize=4096)
 def _factors(value: sp.Expr) -> tuple[int, tuple[tuple[sp.Expr, int], ...]]:
     """The sign of the factors whose sign is plain, and the other factors with their powers."""
-    from ..decisions import sign  # which rests on the zero test, and that on this package
+    from ..decisions import is_zero, sign  # which rests on the zero test, and that on this package
 
     if not value.free_symbols:
         return sign(value), ()
     if value.is_positive or value.is_negative:
         return (1 if value.is_positive else -1), ()
+    if value.is_Add and value.has(sp.Function):
+        if (plainer := _without_increasing_functions(value)) is not None:
+            return _factors(plainer)
+        if is_zero(value):
+            return 0, ()
     constant, open_factors = 1, []
     for factor in sp.Mul.make_args(sp.factor(value)):
         base, power = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1)
@@ -173,9 +180,27 @@ def _factors(value: sp.Expr) -> tuple[int, tuple[tuple[sp.Expr, int], ...]]:
             constant *= sign(factor)
         elif base.is_negative:
             constant *= (-1) ** abs(int(power))
+        elif isinstance(base, (sp.log, *_KEEP_SIGN)):
+            side, inner = _factors(base.args[0] - int(isinstance(base, sp.log)))
+            constant *= side ** abs(int(power))
+            open_factors += [(part, order * int(power)) for part, order in inner]
         elif not base.is_positive:
             open_factors.append((base, int(power)))
     return constant, tuple(open_factors) if constant else ()
+
+
+def _without_increasing_functions(gap: sp.Expr) -> sp.Expr | None:
+    """For f(a) - f(b) or a sum of logarithms, a value with the same sign and no f."""
+    scales, parts = zip(*(term.as_coeff_Mul() for term in gap.primitive()[1].args), strict=True)
+    if len({part.func for part in parts}) > 1 or any(abs(scale) > 4 for scale in scales):
+        return None
+    if isinstance(parts[0], sp.log):
+        return (
+            sp.Mul(*(part.args[0] ** scale for scale, part in zip(scales, parts, strict=True))) - 1
+        )
+    if isinstance(parts[0], _KEEP_SIGN) and [abs(scale) for scale in scales] == [1, 1]:
+        return scales[0] * parts[0].args[0] + scales[1] * parts[1].args[0]
+    return None
 
 
 def _sides(value: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -199,7 +224,7 @@ def _contradictory(positives: tuple[sp.Expr, ...]) -> bool:
 
     This is Fourier-Motzkin elimination, with each monomial taken as an unknown of its own.
     """
-    rows = [_row(value) for value in positives]
+    rows = [_row(value) for value in positives if value != 0]
     unknowns = {monomial for row in rows for monomial in row} - {sp.S.One}
     rows += [{monomial: sp.S.One} for monomial in unknowns if monomial.is_positive]
     for angle in (unknown for unknown in unknowns if unknown.func in RANGES):
@@ -214,7 +239,7 @@ def _contradictory(positives: tuple[sp.Expr, ...]) -> bool:
 
 
 def _row(value: sp.Expr) -> _Row:
-    terms = sp.Add.make_args(sp.expand_mul(value))
+    terms = sp.Add.make_args(multiplied_out(value))
     return _gather(t.as_independent(*value.free_symbols, as_Add=False)[::-1] for t in terms)
 
 

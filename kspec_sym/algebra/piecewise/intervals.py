@@ -10,6 +10,7 @@ import sympy as sp
 from ...errors import UndecidedError
 from ...limits import Limit
 from ...precision import enclose
+from ..parts import multiplied_out
 from .cases import RANGES, Case
 from .switches import Cut, resolve
 
@@ -181,11 +182,12 @@ class _Interval:
         return _plain_sign(term - level)
 
     def _side_of(self, point: sp.Expr) -> int:
+        point = multiplied_out(point)
         if self.low != -sp.oo and self.case.order(point - self.low) <= 0:
             return 1
         if self.high != sp.oo and self.case.order(self.high - point) <= 0:
             return -1
-        raise Cut(sp.expand_mul(point))
+        raise Cut(point)
 
     def _outside(self, inner: sp.Expr, radius: sp.Expr) -> int | None:
         return _product(self._sign(inner - radius), self._sign(inner + radius))

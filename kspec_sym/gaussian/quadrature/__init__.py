@@ -16,6 +16,7 @@ from ...errors import InputError
 from ...notation import x, y
 from ...precision import ball_precision
 from ..axes import Axis
+from ..symmetry import is_even
 from ..terms import u
 from .adaptive import integrate
 from .divergence import Divergence, check_line, check_plane
@@ -26,7 +27,8 @@ from .programs import Budget, Function
 __all__ = ["Divergence", "check_integrable", "mean_of"]
 
 # Operations on short numbers, of which a few million take a second.
-_MOST_OPERATIONS = {"line": 2.5e7, "plane": 7e7}
+_MOST_OPERATIONS = 2.5e7
+_MOST_OPERATIONS_IN_PLANE = 7e7
 _MOST_OPERATIONS_TO_CHECK = 1.5e5
 _GUARD_BITS = 12
 _BITS_TO_CHECK = 64
@@ -37,15 +39,16 @@ def mean_of(formula: sp.Expr, axis: Axis | None, bits: int) -> acb:
 
     The ball's radius is about 2^-bits times the mean of the formula's absolute value.
     """
-    bits, budget = (
-        bits + (_GUARD_BITS if axis else 0),
-        Budget(_MOST_OPERATIONS["line" if axis else "plane"]),
-    )
+    if axis is None:
+        with _working(formula, axis, bits) as gap:
+            return integrate_plane(formula, bits, gap, Budget(_MOST_OPERATIONS_IN_PLANE))
+    low, bits = axis.low, bits + _GUARD_BITS
+    if axis.is_symmetric and is_even(formula, u):
+        formula, low = 2 * formula, sp.S.Zero
+    budget = Budget(_MOST_OPERATIONS * max(1, bits / 2500) ** 3)
     with _working(formula, axis, bits) as gap:
-        if axis is None:
-            return integrate_plane(formula, bits, gap, budget)
         function = Function(formula * axis.density, u, {}, budget)
-        return integrate(function, end_at(axis.low), end_at(axis.high), bits, gap, -math.inf)
+        return integrate(function, end_at(low), end_at(axis.high), bits, gap, -math.inf)
 
 
 def check_integrable(formula: sp.Expr, axis: Axis | None) -> None:

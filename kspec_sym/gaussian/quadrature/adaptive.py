@@ -113,7 +113,7 @@ class _Integration:
         if has_gauss_formula(degree):
             self._add(gauss(panel, int(degree), tolerance, self.bits))
         elif strikes >= _MOST_STRIKES or self._suits_tanh_sinh(panel, degree):
-            self._estimate(panel)
+            self._estimate(panel, is_regular=degree < math.inf)
         else:
             halves = panel.split()
             degrees = [gauss_degree(h, tolerance) if h.size() > tolerance else 0 for h in halves]
@@ -128,13 +128,15 @@ class _Integration:
         # Many digits need more nodes than any Gauss formula at hand has, however short the panel.
         return self.bits > 400 and 2**degree < 2 * self.bits
 
-    def _estimate(self, panel: Panel) -> None:
+    def _estimate(self, panel: Panel, is_regular: bool) -> None:
         point = panel.landmark()
         if point is None:
             panel = replace(panel, has_no_landmark=True)
             sample = partial(panel.function.within, bits=self.bits + 8)
             formula = TanhSinh(sample, panel.low, panel.high, self.bits, self.scale)
-            for value, has_settled in islice(formula.estimates(), self.bits.bit_length()):
+            for value, has_settled in islice(
+                formula.estimates(extrapolate=is_regular), self.bits.bit_length()
+            ):
                 if has_settled:
                     self._add(value)
                     self.scale = max(self.scale, formula.scale)

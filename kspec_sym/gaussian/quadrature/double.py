@@ -11,7 +11,7 @@ from flint import acb, arb
 from ...algebra.piecewise import SWITCHES
 from ...notation import x, y
 from ..charts import angle, centre_of, polar, radius, shifted
-from ..symmetry import moved
+from ..symmetry import is_even
 from .adaptive import integrate
 from .critical_points import critical_points
 from .formulas import TanhSinh
@@ -51,8 +51,7 @@ class _Range:
 
     def folded(self, formula: sp.Expr) -> tuple[sp.Expr, "_Range"]:
         """Half of the range, if the formula is even on it."""
-        mirror = {self.variable: -self.variable}
-        if self.low == -self.high and moved(formula, mirror) == moved(formula, {}):
+        if self.low == -self.high and is_even(formula, self.variable):
             return 2 * formula, _Range(self.variable, sp.S.Zero, self.high)
         return formula, self
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 
 import flint
@@ -40,7 +40,7 @@ class Search:
         self.margin = (abs(low) + abs(high)).mid() * power_of_two(-gap)
         self.low, self.high, self.gap = (low + self.margin).mid(), (high - self.margin).mid(), gap
 
-    @cached_property
+    @property
     def middle(self) -> arb:
         # Off centre, so that it is unlikely to be a special point of the formula.
         return (self.low + (self.high - self.low) * 0.4713).mid()
