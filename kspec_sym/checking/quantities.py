@@ -125,9 +125,9 @@ class Derivation:
             mean = self._mean(body, data)
             return self._mean(body * sp.conjugate(body), data) - mean * sp.conjugate(mean)
         if isinstance(formula, moment | free_cumulant):
-            return self.of_law(
-                getattr(_general_law(), type(formula).__name__)(int(formula.args[0]))
-            )
+            law = _general_law() if self.kernel is None else self.kernel.law()
+            value = getattr(law, type(formula).__name__)(int(formula.args[0]))
+            return self.of_law(assume_positive(value))
         arguments = [self.resolved(argument, data) for argument in formula.args]
         return self._kernel_at(arguments[0]) if isinstance(formula, k) else formula.func(*arguments)
 
@@ -137,14 +137,15 @@ class Derivation:
         return sp.Eq(*map(self.of_law, general.args), evaluate=False)
 
     def of_law(self, general: sp.Expr) -> sp.Expr:
-        """A formula of the general law, for this kernel."""
+        """A formula of a law, with its gamma and any alpha, alpha_tilde and omega put in."""
         names = {symbol.name for symbol in general.free_symbols - {m, z}}
         self.conditions.append(self.values["gamma"] > 0)
         if self.kernel is None:
             self.conditions.append(self.values["omega"] >= 0)
         derived = names & set(COEFFICIENTS) if self.kernel is not None else set()
         values = {name: self.resolved(Quantity(name)) for name in derived}
-        return substitute(general, values | {name: self.values[name] for name in names - derived})
+        own = names - derived if self.kernel is None else {"gamma"}
+        return substitute(general, values | {name: self.values[name] for name in own})
 
     def _kernel(self) -> Kernel:
         assert self.kernel is not None, "without a kernel, the reader makes no quantities"

@@ -79,6 +79,11 @@ def _printer_class() -> type:
         def _print_conjugate(self, call: sp.Expr) -> str:
             return self._call("numpy.conj", *call.args)
 
+        def _print_Shi(self, call: sp.Expr) -> str:
+            return f"{self._call('scipy.special.shichi', *call.args)}[{int(call.func is sp.Chi)}]"
+
+        _print_Chi = _print_Shi
+
         def _print_Heaviside(self, step: sp.Expr) -> str:
             return self._call("numpy.heaviside", *step.args)
 

@@ -237,6 +237,8 @@ def test_an_approximation_claims_the_digits_shown(claim, expected):
         ("alpha = sqrt(2/pi)", "sign(t x)", "t real", "refuted"),
         ("alpha = sign(t) sqrt(2/pi)", "sign(t x)", "t real", "proved"),
         ("mean = 1/sqrt(1 + 2t)", "exp(-t x^2)", "t real", "proved"),
+        ("moment(3) = gamma^2 alpha_k^3", "alpha*x", "alpha_k real", "proved"),
+        ("moment(3) = 4t^3", "t*x", "t < 0, gamma = 2", "proved"),
         ("omega = 4/45", "exp(-lambda |z|^2)", {"λ": 2}, "proved"),
         ("mean = 1", "exp(t x^2)", "t > 1", "undecided"),
     ],

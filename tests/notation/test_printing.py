@@ -27,7 +27,7 @@ NAMES = (
 )
 ONE_ARGUMENT = (
     "exp log sqrt sin cos tan sinh cosh tanh coth sech asin acos atan asinh erf erfc erfi erfinv "
-    "Ei Si Ci gamma loggamma factorial sign Abs floor ceiling frac Heaviside re im arg conjugate "
+    "Ei Si Ci Shi Chi gamma loggamma factorial sign Abs floor ceiling frac Heaviside re im arg conjugate "
     "sinc LambertW zeta"
 )
 PRINTED = [
