@@ -3,17 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from itertools import count, islice
+from itertools import count, islice, product
 from math import lcm
 
 import sympy as sp
 from flint import fmpq, fmpq_poly, fmpz_poly
 
 from ..errors import UndecidedError
+from ..limits import Limit
 from ..notation import within_effort
 from .decisions import is_zero
 from .rings import Polynomial, Quotient, Ring, Terms
 
+DISCRIMINANT_SIZE = Limit(
+    "the cost of finding these edges with symbols or irrational constants (their number, times "
+    "the polynomial's terms, times its degree squared; rational values cost nothing)",
+    30_000,
+)
 _FACTORING_EFFORT = 20_000_000
 
 
@@ -54,7 +60,9 @@ def discriminant(polynomial: Polynomial) -> Polynomial:
 
     With just one other variable, interpolating is far quicker than a general elimination.
     """
-    if any(polynomial.degrees()[2:]) or degree(polynomial, 0) < 6:
+    constants = sum(power > 0 for power in polynomial.degrees()[2:])
+    DISCRIMINANT_SIZE.check(constants * len(polynomial) * degree(polynomial, 0) ** 2)
+    if constants or degree(polynomial, 0) < 6:
         return polynomial.discriminant(0)
     scale = lcm(*(int(c.q) for c in polynomial.coeffs()))
     rows = [
@@ -62,21 +70,29 @@ def discriminant(polynomial: Polynomial) -> Polynomial:
         for row in coefficients(polynomial, 0)
     ]
     whole_numbers = (side * size for size in count(1) for side in (1, -1))
-    points = list(islice(filter(rows[-1], whole_numbers), _discriminant_degree(rows) + 1))
-    values = [fmpz_poly([row(x) for row in rows]).discriminant() for x in points]
+    heights = {i: row.degree() for i, row in enumerate(rows) if row}
+    depths = {i: -next(k for k, c in enumerate(rows[i].coeffs()) if c) for i in heights}
+    highest, lowest = _discriminant_height(heights), -_discriminant_height(depths)
+    points = list(islice(filter(rows[-1], whole_numbers), highest - lowest + 1))
+    values = [fmpz_poly([row(x) for row in rows]).discriminant() // x**lowest for x in points]
     slope = _lagrange(points, [fmpq(0)] * len(points))[1].numer().derivative()
     weights = [fmpq(value, slope(x)) for x, value in zip(points, values, strict=True)]
     rest = (0,) * (len(polynomial.degrees()) - 2)
     found = _lagrange(points, weights)[0].coeffs()
-    return polynomial.context().from_dict({(0, k, *rest): c for k, c in enumerate(found)})
+    return polynomial.context().from_dict({(0, k, *rest): c for k, c in enumerate(found, lowest)})
 
 
-def _discriminant_degree(rows: Sequence[fmpz_poly]) -> int:
-    """A bound: each of its terms has 2d - 2 coefficients, whose indices add up to d(d - 1)."""
-    d = len(rows) - 1
-    heights = [(i, row.degree()) for i, row in enumerate(rows) if row]
-    pairs = ((low, high) for low in heights for high in heights if 2 * low[0] < d <= 2 * high[0])
-    return max((d - 1) * (a * (2 * j - d) + b * (d - 2 * i)) // (j - i) for (i, a), (j, b) in pairs)
+def _discriminant_height(heights: Mapping[int, int]) -> int:
+    """A bound on the discriminant's degree, given each coefficient's.
+
+    Each of its terms has 2d - 2 coefficients, whose indices add up to d(d - 1).
+    """
+    d = max(heights)
+    return max(
+        (d - 1) * (heights[i] * (2 * j - d) + heights[j] * (d - 2 * i)) // (j - i)
+        for i, j in product(heights, heights)
+        if 2 * i < d <= 2 * j
+    )
 
 
 def _lagrange(points: Sequence[int], weights: Sequence[fmpq]) -> tuple[fmpq_poly, fmpq_poly]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from ..algebra import vanishes
+from ..algebra import evaluate, vanishes
 from ..algebra.rings import Terms, in_lowest_terms
 from ..caching import cached_property
 from ..errors import InputError
@@ -25,6 +25,8 @@ _TRANSFORMS = {
     "s": sp.symbols("S w"),
 }
 _MOST_OPERATIONS_TO_FACTOR = 150
+# Keeps the fractions of neighbouring rows apart.
+_STRUT = r"\rule[-2.5ex]{0pt}{6.5ex}"
 
 
 def shortest(formula: sp.Expr) -> sp.Expr:
@@ -32,6 +34,21 @@ def shortest(formula: sp.Expr) -> sp.Expr:
         return formula
     factored = in_lowest_terms(formula)
     return factored if sp.count_ops(factored) < size else formula
+
+
+def in_decimals(formula: sp.Basic, digits: int) -> sp.Basic:
+    """The formula with each constant but the whole numbers rounded to `digits`."""
+    if formula.is_Integer or formula.is_Symbol:
+        return formula
+    if formula.is_number:
+        return sp.Float(evaluate(formula, digits + 2), digits)
+    if formula.is_Add or formula.is_Mul:
+        constant, rest = formula.as_independent(*formula.free_symbols, as_Add=formula.is_Add)
+        parts = (constant, *formula.func.make_args(rest))
+        return formula.func(*(in_decimals(part, digits) for part in parts))
+    if formula.is_Pow:
+        return in_decimals(formula.base, digits) ** formula.exp
+    return formula
 
 
 def as_polynomial(coefficients: Sequence[sp.Expr], variable: sp.Symbol) -> sp.Poly:
@@ -154,7 +171,7 @@ class Equations:
     def latex_table(self) -> str:
         value = to_latex(_TRANSFORMS[self.transform][0])
         rows = [
-            rf"${value}^{{{power}}}$ & $\displaystyle {to_latex(c)}$ \\[1ex]"
+            rf"${value}^{{{power}}}$ & {_STRUT}$\displaystyle {to_latex(c)}$ \\"
             for power, c in reversed(list(enumerate(self.coefficients)))
         ]
         head = [r"\begin{tabular}{cl}", r"\hline", r"Power & Coefficient \\", r"\hline"]

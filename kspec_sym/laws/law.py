@@ -9,8 +9,9 @@ from ..algebra import evaluate
 from ..caching import cached_property
 from ..errors import InputError
 from ..notation import exact_real, read_values, substitute, z
+from ..precision import read_digits
 from . import domains
-from .display import KERNEL_SYMBOLS, Equations, as_polynomial, shortest
+from .display import KERNEL_SYMBOLS, Equations, as_polynomial, in_decimals, shortest
 from .exact.edges import edge_polynomial
 from .exact.measure import Measure
 from .exact.poles import PoleForm
@@ -45,6 +46,13 @@ class Law(Values):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Law, (self.recipe,)
+
+    def __eq__(self, other: object) -> bool:
+        """Whether two laws were made in the same way."""
+        return isinstance(other, Law) and self.recipe == other.recipe
+
+    def __hash__(self) -> int:
+        return hash((self.recipe.operation, self.recipe.operands, self.recipe.parameters))
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
@@ -97,6 +105,17 @@ class Law(Values):
         """A LaTeX `tabular` of the polynomial's coefficients."""
         return Equations(self.measure, transform, general).latex_table()
 
+    def evalf(self, digits: int = 15) -> sp.Eq:
+        """`equation`, with its constants as decimals."""
+        sides = (in_decimals(side, read_digits(digits)) for side in self.equation().args)
+        return sp.Eq(*sides, evaluate=False)
+
+    def mean(self) -> sp.Expr:
+        return self.moment(1)
+
+    def variance(self) -> sp.Expr:
+        return self.free_cumulant(2)
+
     def moment(self, order: int) -> sp.Expr:
         """The exact mean of x^order."""
         moments = self.measure.moments
@@ -139,11 +158,11 @@ class Law(Values):
     def __add__(self, other: Any) -> "Law":
         if isinstance(other, Law):
             return Law(Recipe("free_sum", (self, other)))
-        return self.mobius(1, other, 0, 1)
+        return self.mobius(1, exact_real(other, "a shift"), 0, 1)
 
     def __mul__(self, other: Any) -> "Law":
         if not isinstance(other, Law):
-            return self.mobius(other, 0, 0, 1)
+            return self.mobius(exact_real(other, "a scale"), 0, 0, 1)
         try:
             return Law(Recipe("free_product", (self, other)))
         except InputError:
@@ -162,13 +181,15 @@ class Law(Values):
         return self + -(other if isinstance(other, Law) else exact_real(other))
 
     def __rsub__(self, other: Any) -> "Law":
-        return self.mobius(-1, other, 0, 1)
+        return -self + other
 
     def __truediv__(self, other: Any) -> "Law":
-        return self * other.inverse() if isinstance(other, Law) else self.mobius(1, 0, 0, other)
+        if isinstance(other, Law):
+            return self * other.inverse()
+        return self.mobius(1, 0, 0, exact_real(other, "a divisor"))
 
     def __rtruediv__(self, other: Any) -> "Law":
-        return self.mobius(0, other, 1, 0)
+        return self.inverse() * other
 
     def __pow__(self, exponent: Any) -> NoReturn:
         raise InputError(

@@ -57,10 +57,27 @@ class Recipe:
 
     def __str__(self) -> str:
         """The calls that make the law, with each parameter as a formula."""
-        laws, values = list(map(repr, self.operands)), list(map(to_text, self.parameters))
+        return self._as_infix() or self._as_call()
+
+    def _operand_texts(self) -> list[str]:
+        recipes = (law.recipe for law in self.operands)
+        return [f"({text})" if (text := r._as_infix()) else r._as_call() for r in recipes]
+
+    def _as_infix(self) -> str | None:
+        match self.operation, self.parameters:
+            case "free_sum", _:
+                return " + ".join(self._operand_texts())
+            case "free_product", _:
+                return " * ".join(self._operand_texts())
+            case "mobius", (1, offset, 0, 1):
+                return f"{self._operand_texts()[0]} + {to_text(offset)}".replace("+ -", "- ")
+            case "mobius", (scale, 0, 0, 1) if not scale.is_Add:
+                return f"{to_text(scale)} * {self._operand_texts()[0]}"
+        return None
+
+    def _as_call(self) -> str:
+        laws, values = self._operand_texts(), list(map(to_text, self.parameters))
         match self.operation, values:
-            case "free_sum" | "free_product", _:
-                return f"({laws[0]} {'+' if self.operation == 'free_sum' else '*'} {laws[1]})"
             case "kernel_law", _:
                 names = "alpha", "alpha_tilde", "omega", "gamma"
                 values = [f"{name}={value}" for name, value in zip(names, values, strict=True)]
@@ -71,8 +88,4 @@ class Recipe:
                 return f"direct_sum([{', '.join(laws)}], [{', '.join(values)}])"
             case "mobius", ["0", "1", "1", "0"]:
                 return f"{laws[0]}.inverse()"
-            case "mobius", ["1", offset, "0", "1"]:
-                return f"({laws[0]} + {offset})"
-            case "mobius", [scale, "0", "0", "1"] if not self.parameters[0].is_Add:
-                return f"({scale} * {laws[0]})"
         return ".".join([*laws, f"{self.operation}({', '.join(values)})"])

@@ -20,6 +20,7 @@ from ..precision import (
     read_digits,
     to_number,
 )
+from ..randomness import generator
 from .exact.measure import Measure
 from .numeric.points import Point
 from .numeric.quantiles import Quantiles
@@ -112,7 +113,7 @@ class Values:
         sizes = size if isinstance(size, tuple | list) else [size]
         shape = [whole_number(length, "the size") for length in sizes]
         SAMPLES.check(math.prod(shape))
-        return self.icdf(np.random.default_rng(rng).random(shape))
+        return self.icdf(generator(rng).random(shape))
 
     def support(
         self, digits: int | None = None, *, enclosure: bool = False, exact: bool = False

@@ -1,5 +1,6 @@
 """All the roots of a polynomial, each in a ball of its own."""
 
+from contextlib import suppress
 from itertools import combinations
 from math import prod
 
@@ -13,11 +14,11 @@ def isolate(polynomial: acb_poly, bits: int) -> list[acb] | None:
     """A small ball around each root, or None if the working precision `bits` doesn't part them."""
     if polynomial[polynomial.degree()].contains(0):
         return None
-    try:
-        return polynomial.roots(tol=arb(2) ** -(bits // 2), maxprec=2 * bits)
-    except ValueError:
-        # FLINT gives up after a fixed number of steps, too few for roots that are very close.
-        return _enclose_all(polynomial, _aberth(polynomial, bits))
+    for tolerance in (arb(2) ** -(bits // 2), None):
+        with suppress(ValueError):
+            return polynomial.roots(tol=tolerance, maxprec=2 * bits)
+    # FLINT gives up after a fixed number of steps, too few for roots that are very close.
+    return _enclose_all(polynomial, _aberth(polynomial, bits))
 
 
 def _aberth(polynomial: acb_poly, bits: int) -> list[acb]:

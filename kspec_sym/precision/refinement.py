@@ -1,5 +1,6 @@
 """Raising the working precision until the digits are right."""
 
+import cmath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -87,7 +88,10 @@ def to_number(ball: Ball, digits: int | None) -> Any:
     value = midpoint(ball)
     if digits is not None:
         return value
-    return complex(value) if isinstance(ball, acb) else float(value)
+    number = complex(value) if isinstance(ball, acb) else float(value)
+    if ball.is_finite() and not cmath.isfinite(number):
+        raise PrecisionError(f"{mpmath.nstr(value, 3)} is too large for a float; ask for digits")
+    return number
 
 
 def decimal_text(number: Any, digits: int) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
@@ -15,6 +15,9 @@ from .atoms import Atom, atoms_of
 from .moments import Moments
 from .poles import Pole, PoleForm
 from .polynomials import polynomial_of
+
+if TYPE_CHECKING:
+    from ..numeric.spectrum import Spectrum
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +99,15 @@ class Measure:
         return atoms_of(self)
 
     @cached_property
-    def spectrum(self) -> Any:
-        """The `Spectrum` that gives this measure's numbers."""
-        from ..numeric.curve_spectrum import CurveSpectrum
-        from ..numeric.pole_spectrum import PoleSpectrum
+    def spectrum(self) -> "Spectrum":
+        """What gives this measure's numbers. It loads on first use, to keep start-up short."""
+        if self.poles:
+            from ..numeric.pole_spectrum import PoleSpectrum
 
-        return PoleSpectrum(self) if self.poles else CurveSpectrum(self)
+            return PoleSpectrum(self)
+        from ..numeric.curve_spectrum import CurveSpectrum
+
+        return CurveSpectrum(self)
 
 
 def _join(

@@ -87,10 +87,10 @@ def _estimated_degree(measure: "Measure") -> int:
     in_z = [degree(operand, _SECOND) for operand in operands]
     match measure.operation:
         case "free_sum":
-            return in_m[0] * in_z[1] + in_m[1] * in_z[0] - in_z[0] * in_z[1] // 2
+            return _convolved(in_m, in_z)
         case "free_product":
             in_s = [degree(in_transform(ring, operand, "s"), _SECOND) for operand in operands]
-            return in_m[0] * in_s[1] + in_m[1] * in_s[0] - in_s[0] * in_s[1]
+            return _convolved(in_m, in_s)
         case "direct_sum":
             return in_m[0] * in_m[1]
         case "square":
@@ -100,6 +100,12 @@ def _estimated_degree(measure: "Measure") -> int:
         case "information_plus_noise":
             return in_m[0] + 2 * in_z[0]
     return in_m[0]
+
+
+def _convolved(in_m: list[int], sheets: list[int]) -> int:
+    """The degree of a convolution whose operands' transforms have these numbers of sheets."""
+    (a, b), (first, second) = in_m, sheets
+    return 1 + (a - 1) * second + (b - 1) * first + (first - 1) * (second - 1)
 
 
 def _discrete(ring: Ring, *values: Quotient) -> Polynomial:

@@ -16,7 +16,7 @@ from flint import acb, acb_poly, arb, fmpq
 
 from ...caching import cached_property
 from ...errors import PrecisionError
-from ...precision import ball_precision, precisions, tighten
+from ...precision import ball_precision, tighten
 from .curve import Curve
 
 Singularity = Callable[[int], acb]
@@ -42,6 +42,8 @@ class Cell:
     """A square with centre x + iy and side `size`. `value` isolates m at the centre."""
 
     value: acb
+    # How many bits it took to tell the branch from the others here.
+    rough_bits: int
 
     def __init__(self, atlas: "Atlas", x: fmpq, y: fmpq, size: fmpq, parent: "Cell | None") -> None:
         self.atlas, self.x, self.y, self.size, self.parent = atlas, x, y, size, parent
@@ -61,7 +63,7 @@ class Cell:
             tight = tighten(self.atlas.curve.at(self.centre, work), rough, work)
         if tight is None or not tight.imag > 0:
             return False
-        self.value = tight
+        self.value, self.rough_bits = tight, bits
         return True
 
     def working(self, bits: int) -> int:
@@ -69,7 +71,7 @@ class Cell:
 
     def follow(self, other: "Cell") -> "Cell":
         """Step from a nearby cell to this one."""
-        for bits in (_ROUGH_BITS * 2**k for k in range(11)):
+        for bits in (max(_ROUGH_BITS, other.rough_bits * 3 // 4) * 2**k for k in range(10)):
             if self.settle(other.value_at(self.centre, bits), bits):
                 return self
         raise PrecisionError("two branches of this law's polynomial are too close to tell apart")
@@ -124,16 +126,21 @@ class Cell:
         return series.truncate(terms)
 
     def _compute_series(self, terms: int, bits: int) -> acb_poly:
-        curve = self.atlas.curve
-        for wanted in precisions(bits + terms // 4 - 32, 2**14 + 8 * terms):
-            with ball_precision(work := self.working(wanted)):
-                if self.value.rel_accuracy_bits() < work - self.atlas.lost_bits - 32:
-                    self.value = (
-                        tighten(curve.at(self.centre, work), self.value, work) or self.value
-                    )
-                series = curve.series(self.value, self.centre, self.scale, terms, work)
+        """Balls widen with each term, and about as fast as in the cell before this one."""
+        atlas = self.atlas
+        while atlas.lost_per_term < 1000:
+            with ball_precision(
+                work := self.working(bits + math.ceil(terms * atlas.lost_per_term))
+            ):
+                if self.value.rel_accuracy_bits() < work - atlas.lost_bits - 32:
+                    fibre = atlas.curve.at(self.centre, work)
+                    self.value = tighten(fibre, self.value, work) or self.value
+                series = atlas.curve.series(self.value, self.centre, self.scale, terms, work)
                 if series(acb(0.75)).rad() < self.value.imag * arb(2) ** -bits:
+                    atlas.lost_per_term *= 0.95
                     return series
+            atlas.lost_per_term = 2 * atlas.lost_per_term + 32 / terms
+        atlas.lost_per_term = 0
         raise PrecisionError("the Taylor series of this law's transform loses too many digits")
 
     def _expansion(self, z: acb, bits: int) -> tuple[acb_poly, acb, arb]:
@@ -170,7 +177,12 @@ class Cell:
             cell = cell.parent
         with ball_precision(bits + 32):
             for parent, cell in reversed(path):
-                cell._rise = bits, parent._rise[1] + parent.rise_to(cell.centre, bits)
+                # Each series covers the part of the way on which it converges equally fast.
+                with ball_precision(cell.bits):
+                    share = arb(parent.y / (parent.y + cell.y))
+                    meeting = (parent.centre + (cell.centre - parent.centre) * share).mid()
+                step = parent.rise_to(meeting, bits) - cell.rise_to(meeting, bits)
+                cell._rise = bits, parent._rise[1] + step
         return self._rise[1]
 
 
@@ -191,6 +203,7 @@ class Atlas:
         self.span = _IRREGULAR * fmpq(2) ** round(log2(arb(radius)))
         # Cancellation in the polynomial grows with its degrees.
         self.lost_bits = 4 * sum(curve.degrees)
+        self.lost_per_term = 0.1
         self.mass = moments(0, 1024)[0]
         self._roots: dict[int, Cell] = {}
         self._left_rise: dict[int, arb] = {}
@@ -202,7 +215,7 @@ class Atlas:
             for height in count(level):
                 half = self.span * fmpq(2) ** height
                 cell = self._roots.get(height) or Cell(self, fmpq(0), half, 2 * half, None)
-                if height in self._roots or self._start(cell, 6 + (height - level) // 8):
+                if height in self._roots or self._start(cell, 4 + (height - level) // 8):
                     break
                 pending.append((height, cell))
             self._roots[height] = cell

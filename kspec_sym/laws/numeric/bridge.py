@@ -12,6 +12,7 @@ import numpy as np
 
 from ...algebra import ball_of, evaluate
 from ...caching import cached_property
+from ...errors import PrecisionError
 from ...precision import FLOAT_DIGITS, ball_precision, split_float
 from .points import Point
 
@@ -78,6 +79,8 @@ class Bridge(ABC):
     ) -> np.ndarray:
         result = np.empty(points.shape, kind)
         marks = [*self.breaks, *(location for location, _, _ in self.atoms)]
+        if not np.isfinite(marks).all():
+            raise PrecisionError("this law reaches beyond the largest float; ask for digits")
         for start in range(0, points.size, _CHUNK):
             source = points.reshape(-1) if points.flags.c_contiguous else points.flat
             chunk = np.asarray(source[start : start + _CHUNK], kind)

@@ -1,7 +1,6 @@
 """Floats for any algebraic law: each point goes to a patch, whose series is evaluated on arrays."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from ...precision import ball_precision, split_float
 from .atlas import Cell
 from .bridge import Bridge, count_below, groups
-from .patches import Fold, Patch, horner
+from .patches import FoldPatch, Patch, horner
 
 if TYPE_CHECKING:
     from .curve_spectrum import CurveSpectrum
@@ -21,7 +20,7 @@ class CurveBridge(Bridge):
     def __init__(self, spectrum: "CurveSpectrum") -> None:
         super().__init__(spectrum)
         self._patches: dict[Cell, Patch] = {}
-        self._folds: dict[int, Fold | None] = {}
+        self._folds: dict[int, FoldPatch | None] = {}
 
     def _leaves(self, z: np.ndarray) -> list[tuple[Patch, np.ndarray, np.ndarray]]:
         """Each patch that serves some points, their indices, and its argument at them.
@@ -71,22 +70,21 @@ class CurveBridge(Bridge):
             sizes += abs(term)
         return np.where(sizes < 100 * abs(values), values, np.nan)
 
-    def _fold(self, index: int, side: int) -> Fold | None:
-        layout = self.spectrum.layout
-        if index not in self._folds and layout.is_edge(index):
-            self._folds[index] = Fold.at(self.spectrum.atlas, partial(layout.ball, index), side)
+    def _fold(self, index: int) -> FoldPatch | None:
+        if index not in self._folds and (fold := self.spectrum.fold(index)):
+            self._folds[index] = FoldPatch.of(fold)
         return self._folds.get(index)
 
     def _on_line(
         self,
         region: int,
         x: np.ndarray,
-        in_fold: Callable[[Fold, int, np.ndarray], np.ndarray],
+        in_fold: Callable[[FoldPatch, int, np.ndarray], np.ndarray],
         in_patch: Callable[[Patch], np.ndarray],
     ) -> np.ndarray:
         values, left = np.full_like(x, np.nan), np.ones(x.shape, bool)
         for index, side in ((region - 1, 1), (region, -1)):
-            if fold := self._fold(index, side):
+            if fold := self._fold(index):
                 nearest, rest = self.spectrum.layout.floats[index]
                 squares = (x - nearest - rest) / fold.reach
                 near = squares <= 1
@@ -97,13 +95,13 @@ class CurveBridge(Bridge):
         return values
 
     def density(self, region: int, x: np.ndarray) -> np.ndarray:
-        def in_fold(fold: Fold, gap: int, squares: np.ndarray) -> np.ndarray:
+        def in_fold(fold: FoldPatch, gap: int, squares: np.ndarray) -> np.ndarray:
             return fold.density(squares)
 
         return self._on_line(region, x, in_fold, lambda patch: patch.imaginary_part / np.pi)
 
     def mass(self, region: int, x: np.ndarray) -> np.ndarray:
-        def in_fold(fold: Fold, gap: int, squares: np.ndarray) -> np.ndarray:
+        def in_fold(fold: FoldPatch, gap: int, squares: np.ndarray) -> np.ndarray:
             return self.gap_levels[gap] + fold.mass(squares)
 
         return self._on_line(region, x, in_fold, lambda patch: patch.cumulative)

@@ -28,6 +28,7 @@ from ..exact.edges import singular_factors
 from ..exact.polynomials import EXPLICIT_OPERATIONS
 from .atlas import Atlas
 from .curve import Curve
+from .folds import Fold
 from .imaginary import fibre
 from .points import Break, Layout, Place, Point
 from .singular import limit_at
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
     from .curve_bridge import CurveBridge
 
 # The cdf sums a series as long as the digits asked for, at each step of a path.
-CDF_DIGITS = Limit("the number of digits of a composed law's cdf", 600)
+CDF_DIGITS = Limit("the number of digits of a composed law's cdf", 500)
 
 
 class CurveSpectrum(Spectrum):
@@ -46,6 +47,7 @@ class CurveSpectrum(Spectrum):
         super().__init__(measure)
         self._levels: dict[int, sp.Expr | None] = {}
         self._limits: dict[int, Any] = {}
+        self._folds: dict[int, Fold] = {}
         if vanishes(self.continuous_mass, "the mass outside the atoms"):
             self.layout = Layout([], [False])
             return
@@ -147,7 +149,7 @@ class CurveSpectrum(Spectrum):
 
     def mass_up_to(self, point: Point, place: Place, hint: Any) -> Evaluator:
         if not place.on_break:
-            return lambda bits: self.atlas.mass_left_of(point.ball(bits), bits)
+            return partial(self._mass_left_of, point, place.region)
         if (gap := self._gap_beside(place.region)) is not None:
             return self.mass_up_to(self.layout.point_in(gap), Place(gap), hint)
 
@@ -159,6 +161,22 @@ class CurveSpectrum(Spectrum):
                 return None if low is None or high is None else low.union(high)
 
         return between_neighbours
+
+    def _mass_left_of(self, point: Point, region: int, bits: int) -> arb | None:
+        x = point.ball(bits)
+        # A path to a point beside an edge is long, so start from the edge if that is possible.
+        for index in (region - 1, region) if self.layout.filled[region] else ():
+            rest = (fold := self.fold(index)) and fold.mass_to(x.real, bits)
+            if rest is not None and (level := self.level(index)) is not None:
+                return enclose_real(level, bits) + rest
+        return self.atlas.mass_left_of(x, bits)
+
+    def fold(self, index: int) -> Fold | None:
+        """The series beside a break, if that is an edge."""
+        if index not in self._folds and self.layout.is_edge(index):
+            side = 1 if self.layout.filled[index + 1] else -1
+            self._folds[index] = Fold(self.atlas, partial(self.layout.ball, index), side)
+        return self._folds.get(index)
 
     def _gap_beside(self, index: int) -> int | None:
         return next((gap for gap in (index, index + 1) if not self.layout.filled[gap]), None)

@@ -9,7 +9,8 @@ from flint import acb, acb_poly, arb
 from ...caching import cached_property
 from ...errors import PrecisionError
 from ...precision import ball_precision
-from .atlas import Atlas, Cell
+from .atlas import Cell
+from .folds import Fold
 
 _FLOAT_BITS = 56
 _PRECISIONS = (68, 136, 272, 544, 1088, 2176)
@@ -109,28 +110,18 @@ class Patch:
         return self._at_enough_precision(rounding)
 
 
-class Fold:
-    """Beside a square-root edge, m is one series in s = sqrt((x - edge)/reach), for s up to 1."""
+class FoldPatch:
+    """A fold's series for the density, as a function of s^2."""
 
-    def __init__(self, reach: float, series: acb_poly) -> None:
-        self.reach = reach
+    def __init__(self, fold: Fold, series: acb_poly) -> None:
+        self.reach = float(fold.reach)
         self._odd = _rounded([c.imag for c in series.coeffs()[1::2]], 1) / np.pi
-        self._integral = self._odd * reach / (np.arange(len(self._odd)) + 1.5)
+        self._integral = self._odd * self.reach / (np.arange(len(self._odd)) + 1.5)
 
     @classmethod
-    def at(cls, atlas: Atlas, edge: Callable[[int], arb], side: int) -> "Fold | None":
-        """The fold on this `side` of an edge, or None if the edge is of another kind."""
-        for bits in (128 + atlas.lost_bits, 256 + 4 * atlas.lost_bits):
-            with ball_precision(bits):
-                x = edge(bits)
-                distances = sorted((point(bits) - x).abs_lower() for point in atlas.singular)
-                reach = side * float(min(distances[1:2], default=arb(atlas.span))) / 4
-                series = atlas.curve.fold_series(x, arb(reach), _FOLD_TERMS, bits)
-                if series is None:
-                    return None
-                if series(acb(1)).rad() < series[1].imag * 2.0**-_FLOAT_BITS:
-                    return cls(reach, series)
-        return None
+    def of(cls, fold: Fold) -> "FoldPatch | None":
+        series = fold.series(_FOLD_TERMS, _FLOAT_BITS)
+        return None if series is None else cls(fold, series)
 
     def density(self, squares: np.ndarray) -> np.ndarray:
         return np.sqrt(squares) * horner(self._odd, squares)
