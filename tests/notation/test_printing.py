@@ -27,8 +27,8 @@ NAMES = (
 )
 ONE_ARGUMENT = (
     "exp log sqrt sin cos tan sinh cosh tanh coth sech asin acos atan asinh erf erfc erfi erfinv "
-    "Ei Si Ci Shi Chi gamma loggamma factorial sign Abs floor ceiling frac Heaviside re im arg conjugate "
-    "sinc LambertW zeta"
+    "Ei Si Ci Shi Chi gamma loggamma factorial sign Abs floor ceiling frac Heaviside re im arg "
+    "conjugate sinc LambertW zeta"
 )
 PRINTED = [
     *(parameter(name) * (x + 1) ** 2 for name in NAMES.split()),
