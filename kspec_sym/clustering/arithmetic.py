@@ -1,6 +1,6 @@
-"""Floats, mpmath numbers and balls behind one interface, so that each equation is written once.
+"""Arrays of each kind of number behind one interface, so that each equation is written once.
 
-Floats search, mpmath iterates, balls prove and formulas give exact results. All sit in NumPy arrays.
+Floats search, mpmath iterates, balls prove and formulas give exact results.
 """
 
 import math
@@ -44,8 +44,11 @@ TROUBLE = (Unresolved, ZeroDivisionError, FloatingPointError, OverflowError, np.
 @contextmanager
 def computing() -> Iterator[None]:
     """Hold the lock, which also guards our caches, and let no overflow pass in silence."""
-    with LOCK, np.errstate(all="raise", under="ignore"):
-        yield
+    try:
+        with LOCK, np.errstate(all="raise", under="ignore"):
+            yield
+    except TROUBLE as trouble:
+        raise PrecisionError("this model is too ill-conditioned for that result") from trouble
 
 
 class Numbers:

@@ -86,6 +86,8 @@ class _BesideZero:
             return sign(lead)
         return 1 if lead.is_positive else -1 if lead.is_negative else None
 
+    order = sign
+
     def floor(self, formula: sp.Expr) -> sp.Expr | None:
         level = sp.floor(formula.subs(_t, 0))
         side = self.sign(formula - level) if level.is_Integer else None

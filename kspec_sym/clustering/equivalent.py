@@ -26,8 +26,8 @@ from .display import aligned
 
 _THEOREM = (
     r"\hat L' &= \frac{f'(0)}{f(0)}\,\mathcal L + F(\tau)\,P",
-    r"\mathcal L &= P\Big(W + \frac{MJ^\top}{\sqrt p}\Big)^\top\Big(W + \frac{MJ^\top}{\sqrt p}\Big)P"
-    r" + \kappa\,\frac{JTJ^\top}{p}",
+    r"\mathcal L &= P\Big(W + \frac{MJ^\top}{\sqrt p}\Big)^\top"
+    r"\Big(W + \frac{MJ^\top}{\sqrt p}\Big)P + \kappa\,\frac{JTJ^\top}{p}",
 )
 
 
@@ -68,11 +68,11 @@ class RandomEquivalent:
 
     def to_laplacian(self, eigenvalue: Any) -> sp.Expr:
         """The eigenvalue of L′ that matches one of 𝓛."""
-        return self.scale * exact_real(eigenvalue, "the eigenvalue") + self.shift
+        return self.scale * _read(eigenvalue) + self.shift
 
     def from_laplacian(self, eigenvalue: Any) -> sp.Expr:
         """The eigenvalue of 𝓛 that matches one of L′."""
-        return (exact_real(eigenvalue, "the eigenvalue") - self.shift) / self.scale
+        return (_read(eigenvalue) - self.shift) / self.scale
 
     def subs(self, values: Mapping[Any, Any]) -> "RandomEquivalent":
         """Give parameters values, and derive afresh."""
@@ -109,6 +109,11 @@ class RandomEquivalent:
     def __repr__(self) -> str:
         facts = (f"{name} = {to_text(value)}" for name, value in self.quantities().items())
         return f"RandomEquivalent({', '.join(facts)})"
+
+
+def _read(eigenvalue: Any) -> sp.Expr:
+    """With the symbols of the kernel, which are positive."""
+    return assume_positive(exact_real(eigenvalue, "the eigenvalue"))
 
 
 def read_formula(kernel: Any, taken: frozenset[str]) -> sp.Expr:

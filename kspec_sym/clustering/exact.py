@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import product
+from typing import Any
 
 import sympy as sp
 from flint import arb
@@ -24,7 +25,8 @@ def exact_value(
     `ball_at(bits)` picks the root.
     """
     ring = Ring(1, [*curve.coordinates, curve.equation, condition, formula])
-    first, second = (ring.quotient(c)[0].degrees().index(1) for c in curve.coordinates)
+    generators: list[Any] = [ring.quotient(coordinate)[0] for coordinate in curve.coordinates]
+    first, second = (generator.degrees().index(1) for generator in generators)
     top, bottom = ring.quotient(formula)
     value = ring.variables[0] * bottom - top
     candidates = ring.one

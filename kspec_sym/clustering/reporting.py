@@ -1,19 +1,18 @@
 """From the roots of S to the spikes that a caller gets: floats, digits or exact numbers."""
 
-from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 import sympy as sp
 from flint import arb
 
-from ..algebra import evaluate
+from ..caching import cached_property
 from ..errors import PrecisionError
 from ..precision import (
     ball_precision,
     bits_for,
     is_accurate,
     is_estimated,
-    midpoint,
     read_digits,
     to_number,
 )
@@ -44,9 +43,7 @@ class SpikeFinder:
         bits = bits_for(read_digits(digits))
         spikes = []
         for index, root in enumerate(self.roots(bits + 8)):
-            with ball_precision(
-                root.alignments[0].bits() + root.variances[0].bits() + 2 * bits + 64
-            ):
+            with ball_precision(max(ball.bits() for ball in root.numbers) + bits + 64):
                 shares = [accurate_ball(share, bits + 8) for share in self.model.proportions]
                 values = self._statistics(root.location, root.alignments, root.variances, shares)
             values["laplacian_location"] = self._on_laplacian(index, bits)
@@ -77,26 +74,17 @@ class SpikeFinder:
         curve = self.secular.bulk.algebraic()
         sample = Sample(self.secular, curve.response, FORMULAS)
         condition = determinant(sample.matrix)
-        known: dict[sp.Expr, sp.Expr] = {}
+        alignments, variances, _ = sample.statistics(root.multiplicity)
 
-        def value(formula: sp.Expr, pick: Any) -> sp.Expr:
-            if formula not in known:
-                known[formula] = exact_value(
-                    curve, condition, formula, lambda bits: pick(self.roots(bits)[index])
-                )
-            return known[formula]
+        def value(place: int, formula: sp.Expr) -> sp.Expr:
+            def ball_at(bits: int) -> arb:
+                return self.roots(bits)[index].numbers[place]
 
-        location = value(curve.z, lambda found: found.location)
-        alignments, variances = (
-            [
-                value(f, lambda found, a=a, name=name: getattr(found, name)[a])
-                for a, f in enumerate(formulas)
-            ]
-            for name, formulas in zip(
-                ("alignments", "variances"), sample.statistics(root.multiplicity), strict=False
-            )
-        )
-        values = self._statistics(location, alignments, variances, self.model.proportions)
+            return exact_value(curve, condition, formula, ball_at)
+
+        k = self.model.classes
+        location, *rest = starmap(value, enumerate([curve.z, *alignments, *variances]))
+        values = self._statistics(location, rest[:k], rest[k:], self.model.proportions)
         values["laplacian_location"] = self.equivalent.to_laplacian(location)
         return self._spike(root, values, "exact")
 
@@ -112,13 +100,11 @@ class SpikeFinder:
         }
 
     def _spike(self, root: Root, values: dict[str, Any], status: str | None = None) -> Spike:
-        estimated = (
-            root.tied or self.secular.depths.float_only or is_estimated(self.equivalent.kappa)
-        )
+        estimated = root.tied or self.model.is_estimated or is_estimated(self.equivalent.kappa)
         return Spike(
             **values,
             multiplicity=root.multiplicity,
-            signs=list(root.signs) if root.multiplicity == 1 else None,
+            signs=root.signs if root.multiplicity == 1 else None,
             place=root.place,
             status=status or ("estimated" if estimated else "proven"),
         )

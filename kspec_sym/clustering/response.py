@@ -1,7 +1,7 @@
 """What the search for spikes needs from a model, whichever kind it is."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import sympy as sp
@@ -15,11 +15,12 @@ from .arithmetic import FLOAT_BITS, Array, Numbers, bits_between
 class Depths:
     """How closely to look, in bits.
 
-    The search first looks 2^-`first` from each edge. Two numbers that agree to `tie` bits are taken
-    as equal, and no step uses more than `most`.
+    The search first looks 2^-`first` from each edge and 2^-`zero` from zero. Two numbers that agree
+    to `tie` bits are taken as equal, and no step uses more than `most`.
     """
 
     first: int
+    zero: int
     tie: int
     most: int
 
@@ -29,17 +30,19 @@ class Depths:
 
     @classmethod
     def for_inputs(cls, inputs: Iterable[sp.Expr]) -> "Depths":
-        """Longer inputs can come nearer to a tie without meeting it, so the depths grow with them."""
+        """Longer inputs can come nearer to a tie without meeting it, so they go deeper."""
         parts = {part for value in set(inputs) for part in sp.preorder_traversal(value)}
         length = max(_length(part) for part in parts if isinstance(part, sp.Expr))
         tie = 192 + 4 * length
-        return cls(32 + 4 * length, tie, 8 * tie)
+        return cls(32 + 4 * length, 32 + 4 * length, tie, 8 * tie)
 
     def __or__(self, other: "Depths") -> "Depths":
         return self if self.float_only or self.tie >= other.tie else other
 
 
-FLOAT_DEPTHS = Depths(first=30, tie=36, most=FLOAT_BITS)
+FLOAT_DEPTHS = Depths(first=38, zero=32, tie=38, most=FLOAT_BITS)
+# With singular matrices R is so ill-conditioned beside zero that floats can't come as near.
+SINGULAR_DEPTHS = replace(FLOAT_DEPTHS, zero=20)
 
 
 def _length(number: sp.Expr) -> int:

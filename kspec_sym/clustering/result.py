@@ -1,14 +1,13 @@
 """`spectral_clustering`: what the eigenvectors of a kernel Laplacian reveal of a mixture."""
 
 from collections.abc import Mapping
-from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
-from flint import arb
 
 from ..algebra import evaluate, is_zero
 from ..algebra.tidy import tidy
+from ..caching import cached_property
 from ..errors import InputError
 from ..limits import whole_number
 from ..notation import exact_real, read_values, substitute, to_latex, to_text
@@ -38,7 +37,7 @@ class Clustering:
     def __init__(self, model: Mixture, kernel: Any) -> None:
         if not isinstance(model, Mixture):
             raise InputError(
-                f"the model must be a FreeMixture, BlockMixture or ExplicitMixture; got {model!r:.60}"
+                f"a model is a FreeMixture, BlockMixture or ExplicitMixture; got {model!r:.60}"
             )
         taken = {"g", "gamma"} & {"g", *(symbol.name for symbol in model.free_symbols)}
         self.model = model
@@ -102,15 +101,15 @@ class Clustering:
             return list(self._finder.exact) if exact else self._finder.numerical(digits)
 
     def best_spike(self, digits: int | None = None, *, exact: bool = False) -> Spike | None:
-        """The spike to cluster by, or None if there is none.
+        """The spike to cluster by, or None if there is none."""
+        spikes = self.spikes(digits, exact=exact)
+        return spikes[self.best_index()] if spikes else None
 
-        It has the least error for two classes, and otherwise the most alignment per eigenvector.
-        """
+    def best_index(self) -> Any:
+        """The index of the spike with the least `loss`, or None if there are no spikes."""
         # Digits keep apart the errors that underflow as floats.
-        losses = [
-            s.loss for s in self.spikes(None if isinstance(self.model, ExplicitMixture) else 15)
-        ]
-        return self.spikes(digits, exact=exact)[losses.index(min(losses))] if losses else None
+        spikes = self.spikes(None if isinstance(self.model, ExplicitMixture) else 15)
+        return min(range(len(spikes)), key=lambda index: spikes[index].loss, default=None)
 
     def corrected_locations(self, n: int) -> list[float | None]:
         """Where the true Laplacian has each spike at this n, as floats on the scale of 𝓛.
@@ -189,16 +188,16 @@ class Clustering:
 
         predicted = [spike.location for spike in self.spikes()]
         return draw_spectrum(
-            self.curve(), self.atoms(), ax, predicted=predicted, isolated="spike", **marks
+            self.curve(), self.atoms(), ax, predicted=predicted, isolated="spike", reach=2, **marks
         )
 
     def plot_error(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the error of each spike against κ, for two classes, and shade where there is none."""
+        """For two classes, draw each spike's error against κ, and shade where there is none."""
         from ..plotting.clustering import draw_error
 
         barren, unit = self.kappas_without_spike(), evaluate(self._theta_per_kappa)
         with computing():
-            curves = [(thetas / unit, errors) for thetas, errors in self._tuning.error_curves(40)]
+            curves = [(thetas / unit, errors) for thetas, errors in self._tuning.error_curves(60)]
         chosen = None if self.kappa.free_symbols else evaluate(self.kappa)
         return draw_error(curves, barren, chosen, ax)
 

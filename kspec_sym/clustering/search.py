@@ -49,9 +49,13 @@ class Root:
     multiplicity: int
     alignments: list[arb]
     variances: list[arb]
-    signs: tuple[int, ...]
+    signs: list[int]
     tied: bool
     place: str = "left"
+
+    @property
+    def numbers(self) -> list[arb]:
+        return [self.location, *self.alignments, *self.variances]
 
 
 def find_roots(secular: Secular, bits: int) -> list[Root]:
@@ -138,23 +142,19 @@ class _Search:
 
     def _root(self, x: Any, radius: Any, multiplicity: int, depth: int, tie: int = 0) -> Root:
         with self.secular.proved(x, depth + self.spare, radius) as sample:
-            alignments, variances, residue = sample.statistics(multiplicity)
+            *statistics, residue = sample.statistics(multiplicity)
             location = arb(sample.numbers.number(x), sample.numbers.number(radius))
-            statistics = [self._zeroed(values, tie) for values in (alignments, variances)]
-        strongest = max(range(len(residue)), key=lambda a: arb(alignments[a]).mid())
-        signs = [
-            (1 if y > 0 else -1) * (a != 0)
-            for y, a in zip(residue[strongest], statistics[0], strict=True)
-        ]
-        first = next((sign for sign in signs if sign), 1)
-        tied = multiplicity > 1 or any(value.is_zero() for values in statistics for value in values)
-        return Root(location, multiplicity, *statistics, tuple(first * s for s in signs), tied)  # type: ignore[call-arg,arg-type]
+            alignments, variances = (self._zeroed(values, tie) for values in statistics)
+        tied = multiplicity > 1 or any(value.is_zero() for value in alignments + variances)
+        return Root(
+            location, multiplicity, alignments, variances, _signs(residue, alignments), tied
+        )
 
     def _zeroed(self, values: Array, tie: int) -> list[arb]:
-        """Take as zero what can't be told from it at the depth of a tie."""
+        """Take as zero a square that can't be told from it at the depth of a tie."""
         if self.depths.float_only:
             return [arb(value if value > 1e-24 else 0) for value in values]
-        tiny = arb(2) ** -tie
+        tiny = arb(4) ** -tie
         return [arb(0) if value.contains(0) and abs(value) < tiny else value for value in values]
 
     def _isolate(
@@ -226,18 +226,22 @@ class _Search:
     def _middle(self, bracket: Bracket) -> Any:
         """Bisect, in the logarithm of the distance while an end of the gap is much the nearest."""
         low, high = bracket.low.x, bracket.high.x
-        ctx = context(
-            64
-            + max(bits_between(end, self.secular.clearance(end)) for end in (low, high))
-            + bits_between(low, context(64).fsub(high, low))
-        )
-        width = ctx.fsub(high, low)
         near_low, near_high = (self.secular.clearance(end) for end in (low, high))
+        finest = min(near_low, near_high, context(64).fsub(high, low))
+        ctx = context(64 + bits_between(max(abs(low), abs(high)), finest))
+        width = ctx.fsub(high, low)
         if near_low < width / 64 and near_high > width / 4:
             return ctx.sqrt(near_low * width) + low
         if near_high < width / 64 and near_low > width / 4:
             return -ctx.sqrt(near_high * width) + high
         return width / 2 + low
+
+
+def _signs(residue: Array, alignments: list[arb]) -> list[int]:
+    """Each row of yyᵀ/N has the signs of y, or their opposites. The first is made positive."""
+    first = next((a for a, alignment in enumerate(alignments) if alignment > 0), 0)
+    pairs = zip(residue[first], alignments, strict=True)
+    return [0 if alignment.is_zero() else 1 if y > 0 else -1 for y, alignment in pairs]
 
 
 def _place(gap: GapEnds) -> str:
@@ -249,7 +253,5 @@ def _is_settled(root: Root, bits: int) -> bool:
     """Whether every number has `bits` right, with room for the error rate's exponent."""
     pairs = zip(root.alignments, root.variances, strict=True)
     steep = max((bits_between(a.mid(), v.mid()) for a, v in pairs if a > 0 and v > 0), default=0)
-    values = [root.location, *root.alignments, *root.variances]
-    return all(
-        is_accurate(value, bits + 2 + (steep if len(root.signs) == 2 else 0)) for value in values
-    )
+    needed = bits + 2 + (steep if len(root.signs) == 2 else 0)
+    return all(is_accurate(ball, needed) for ball in root.numbers)

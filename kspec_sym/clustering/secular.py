@@ -7,7 +7,6 @@ one at each spike, and the counts at a gap's two ends tell how many lie between 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ import sympy as sp
 from flint import arb
 
 from ..algebra import evaluate
+from ..caching import cached_property
 from ..precision import context, midpoint
 from .arithmetic import (
     FLOATS,
@@ -98,8 +98,7 @@ class Secular:
                 break
             self.refine_edges(bits + 64)
         if self.depths.float_only and not here:
-            # Beside an atom R is so ill-conditioned that floats can't come any nearer.
-            depth = 2 * depth // 3
+            depth = self.depths.zero
         ctx = context(bits + 64)
         distance = ctx.ldexp(room, -depth)
         return distance * end.inward + here, distance
@@ -164,7 +163,7 @@ class Sample:
         return self.numbers.count_negative(self.matrix)
 
     def nearest_roots(self) -> tuple[Any, Any]:
-        """Schröder's step to the nearest root, whatever its multiplicity, and about how far that is.
+        """Schröder's step to the nearest root, of any multiplicity, and about how far that is.
 
         To first order the eigenvalues of S⁻¹(−S′) are the 1/(root − x).
         """

@@ -22,8 +22,13 @@ from .models import Mixture
 from .secular import END_SLACK, End, GapEnds, Sample, Secular
 from .spikes import error_rate
 
+# Nearer to an edge than this, the rounding of floats outweighs the gain.
+_FLOAT_END_BITS = 33
+
 
 class Tuning:
+    """θ as a function of the spike, for one model."""
+
     def __init__(self, model: Mixture) -> None:
         self.model, self.secular = model, Secular(model, sp.S.Zero)
         self.depths = self.secular.depths
@@ -54,7 +59,7 @@ class Tuning:
     def at_end(self, end: End, bits: int) -> arb:
         """The limit of θ at an end of a gap."""
         if self.depths.float_only:
-            x, distance = self.secular.beside(end, self.depths.first)
+            x, distance = self.secular.beside(end, _FLOAT_END_BITS)
             sample = self.secular.approximate(x, 0)
             # Beside an edge θ moves like the square root of the distance.
             return arb(_theta(sample) - float(end.inward * distance) * sample.decline[0, 0] / 2)
@@ -133,7 +138,7 @@ class Tuning:
         end = low or high
         assert end is not None
         start, size = self.secular.beside(end, 24)[0], self.secular.edges[-1]
-        steps = np.sinh(np.linspace(0, 2.5, points)) ** 2 * end.inward
+        steps = np.append(0, np.geomspace(1e-5, 50, points)) * end.inward
         return (start + size * step for step in sorted(steps))
 
 

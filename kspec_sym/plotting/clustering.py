@@ -11,7 +11,7 @@ from .figures import DATA_COLOUR, LIMIT_COLOUR, MARK_COLOUR, axes
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 
 
 def draw_eigenvector(
@@ -47,15 +47,19 @@ def draw_error(
     chosen: float | None,
     ax: "Axes | None" = None,
 ) -> "Axes":
-    """Draw one (κ, error) curve for each gap, and shade the `barren` ranges, which have no spike."""
+    """Draw a (κ, error) curve for each gap, and shade the `barren` ranges with no spike."""
     ax = axes(ax)
     for index, (kappas, errors) in enumerate(curves):
         ax.plot(kappas, errors, color=LIMIT_COLOUR, label=None if index else "limiting error")
     for index, (low, high) in enumerate(barren):
-        ax.axvspan(low, high, color="0.88", linewidth=0, label=None if index else "no spike")
+        ax.axvspan(
+            low, high, ymax=0.81, color="0.88", linewidth=0, label=None if index else "no spike"
+        )
     features = [kappa for kappas, errors in curves for kappa in kappas[errors > 1e-3]]
     if chosen is not None:
-        ax.axvline(chosen, color=MARK_COLOUR, linestyle="--", linewidth=1, label="this kernel")
+        ax.axvline(
+            chosen, ymax=0.81, color=MARK_COLOUR, linestyle="--", linewidth=1, label="this kernel"
+        )
         features.append(chosen)
     if len(features) > 1:
         margin = 0.1 * np.ptp(features)

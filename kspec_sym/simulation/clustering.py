@@ -2,19 +2,25 @@
 
 from collections import Counter
 from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..algebra import evaluate
-from ..clustering import Clustering, ExplicitMixture, Mixture, Spike, spectral_clustering
+from ..caching import cached_property
+from ..clustering import (
+    BlockMixture,
+    Clustering,
+    ExplicitMixture,
+    Mixture,
+    spectral_clustering,
+)
 from ..errors import InputError
 from ..limits import Limit
 from ..plotting.clustering import draw_eigenvector
 from .clustering_data import class_sizes, classes_of
-from .clustering_trial import ClusteringTrial, Measured, Window, class_levels, class_sums
+from .clustering_draws import Draws, Estimate
+from .clustering_trial import ClusteringTrial, Window
 from .ensembles import Floats
 from .law_matrix import sample_count
 from .memory import require_memory
@@ -27,85 +33,6 @@ if TYPE_CHECKING:
 OBSERVATIONS = Limit("the number of observations n", 10**6)
 USUAL_SIZE = 1000
 _TITLES = {"laplacian": "normalised Laplacian", "equivalent": "random equivalent"}
-
-
-@dataclass(frozen=True, repr=False)
-class Estimate:
-    """A quantity as measured in each trial, along the first axis of `values`."""
-
-    values: Floats
-
-    @property
-    def mean(self) -> Any:
-        return self.values.mean(axis=0)
-
-    @property
-    def standard_error(self) -> Any:
-        """Of the mean; NaN after a single trial."""
-        trials = len(self.values)
-        return (
-            self.values.std(axis=0, ddof=1) / np.sqrt(trials) if trials > 1 else self.mean * np.nan
-        )
-
-    def as_json(self) -> dict[str, Any]:
-        spread = self.standard_error.tolist() if len(self.values) > 1 else None
-        return {"mean": self.mean.tolist(), "standard_error": spread}
-
-    def __repr__(self) -> str:
-        pairs = zip(np.ravel(self.mean), np.ravel(self.standard_error), strict=True)
-        shown = ", ".join(f"{v:.4g}" + (f" +- {e:.2g}" if e >= 0 else "") for v, e in pairs)
-        return f"[{shown}]" if self.values.ndim > 1 else shown
-
-
-@dataclass(frozen=True)
-class ObservedSpike:
-    """What was measured for one `Spike`. `error` is that of the eigenvector's sign, for two classes."""
-
-    location: Estimate
-    alignments: Estimate
-    variances: Estimate
-    error: Estimate | None
-
-
-class Draws:
-    """One kind of matrix, on the scale of 𝓛, with one row of `eigenvalues` for each trial.
-
-    `spikes` match the limit's, and `eigenvectors` holds the first trial's for each of them.
-    `kmeans_error` is that of k-means on all those eigenvectors, or None if there are none.
-    """
-
-    def __init__(self, trials: list[Measured], sizes: list[int], predicted: list[Spike]) -> None:
-        self.eigenvalues = np.array([trial.eigenvalues for trial in trials])
-        stops = np.cumsum([spike.multiplicity for spike in predicted])
-        parts = [
-            slice(stop - s.multiplicity, stop) for stop, s in zip(stops, predicted, strict=True)
-        ]
-        self.spikes = [_observe(trials, part, sizes) for part in parts]
-        self.eigenvectors = [trials[0].vectors[:, part] for part in parts]
-        errors = np.array([trial.kmeans_error for trial in trials])
-        self.kmeans_error = Estimate(errors) if predicted else None
-
-    def as_json(self) -> dict[str, Any]:
-        spikes = [{name: e and e.as_json() for name, e in vars(s).items()} for s in self.spikes]
-        return {"spikes": spikes, "kmeans_error": self.kmeans_error and self.kmeans_error.as_json()}
-
-    def __repr__(self) -> str:
-        return f"Draws(spikes={self.spikes}, kmeans_error={self.kmeans_error})"
-
-
-def _observe(trials: list[Measured], part: slice, sizes: list[int]) -> ObservedSpike:
-    spaces = [trial.vectors[:, part] for trial in trials]
-    alignments = np.array([(class_levels(space, sizes) ** 2).sum(axis=1) for space in spaces])
-    masses = np.array([class_sums(space**2, sizes).sum(axis=1) for space in spaces])
-    locations = np.array([trial.isolated[part].mean() for trial in trials])
-    error = None
-    if len(sizes) == 2:
-        first = np.repeat([True, False], sizes)
-        wrong = np.array([np.mean((space[:, 0] > 0) != first) for space in spaces])
-        error = Estimate(np.minimum(wrong, 1 - wrong))
-    return ObservedSpike(
-        Estimate(locations), Estimate(alignments), Estimate(masses - alignments), error
-    )
 
 
 class ClusteringSimulation:
@@ -162,7 +89,9 @@ class ClusteringSimulation:
                 f"an eigenvector has levels only at a simple spike; these are {simple}"
             )
         predicted = self.predicted[spike]
-        levels = np.array(predicted.signs) * np.sqrt(np.divide(predicted.alignments, self.sizes))
+        levels = np.array(predicted.signs) * np.sqrt(
+            np.divide(predicted.alignments, self.sizes)
+        )
         spreads = np.sqrt(np.divide(predicted.variances, self.sizes))
         vector = self._draws(matrix).eigenvectors[spike][:, 0]
         title = f"{_TITLES[matrix]}, spike at {predicted.location:.4g}"
@@ -176,49 +105,33 @@ class ClusteringSimulation:
     def rows(self) -> list[list[str]]:
         """A table of the limit against both matrices, with a heading row."""
         rows = [["", "limit", "random equivalent", "Laplacian", "limit corrected for n"]]
-        seen = zip(self.equivalent.spikes, self.laplacian.spikes, strict=True)
-        for number, (spike, pair) in enumerate(zip(self.predicted, seen, strict=True)):
-            for name in ("location", "alignments", "variances", "error"):
-                if (value := getattr(spike, name)) is not None:
-                    limit = repr(Estimate(np.array([value])))
-                    rows.append(
-                        [
-                            f"spike {number + 1} {name}",
-                            limit,
-                            *(repr(getattr(s, name)) for s in pair),
-                        ]
-                    )
-                if name == "location":
-                    if spike.location:
-                        rows[-1][3] += f" ({pair[1].location.mean / spike.location - 1:+.1%})"
-                    corrected = self.corrected[number]
-                    rows[-1].append(
-                        "too near the bulk" if corrected is None else f"{corrected:.4g}"
-                    )
+        for index in range(len(self.predicted)):
+            rows += self._spike_rows(index)
         if self.predicted:
-            rows.append(
-                [
-                    "k-means error",
-                    "",
-                    repr(self.equivalent.kmeans_error),
-                    repr(self.laplacian.kmeans_error),
-                ]
-            )
+            errors = (repr(draws.kmeans_error) for draws in (self.equivalent, self.laplacian))
+            rows.append(["k-means error", "", *errors])
+        return rows
+
+    def _spike_rows(self, index: int) -> list[list[str]]:
+        spike, corrected = self.predicted[index], self.corrected[index]
+        seen = self.equivalent.spikes[index], self.laplacian.spikes[index]
+        rows = []
+        for name in ("location", "alignments", "variances", "error"):
+            if (limit := getattr(spike, name)) is not None:
+                values = [Estimate(np.array([limit])), *(getattr(each, name) for each in seen)]
+                rows.append([f"spike {index + 1} {name}", *map(repr, values)])
+        if spike.location:
+            rows[0][-1] += f" ({seen[1].location.mean / spike.location - 1:+.1%})"
+        rows[0].append("too near the spectrum" if corrected is None else f"{corrected:.4g}")
         return rows
 
     def __repr__(self) -> str:
-        lines = (
-            f"  {name}: "
-            + ", ".join(
-                f"{head} {cell}"
-                for head, cell in zip(self.rows()[0][1:], cells, strict=False)
-                if cell
-            )
-            for name, *cells in self.rows()[1:]
-        )
-        return "\n".join(
-            [f"ClusteringSimulation(n={self.n}, p={self.p}, trials={self.trials})", *lines]
-        )
+        (_, *heads), *rows = self.rows()
+        lines = [f"ClusteringSimulation(n={self.n}, p={self.p}, trials={self.trials})"]
+        for name, *cells in rows:
+            named = (f"{head} {cell}" for head, cell in zip(heads, cells, strict=False) if cell)
+            lines.append(f"  {name}: {', '.join(named)}")
+        return "\n".join(lines)
 
     def _repr_latex_(self) -> str:
         def cell(text: str) -> str:
@@ -262,12 +175,12 @@ def simulate_clustering(
 def clustering_matrices(
     source: Clustering | Mixture, n: int | None = None, p: int | None = None, *, rng: Any = None
 ) -> tuple[Floats, Floats]:
-    """One Laplacian and its random equivalent, both on the scale of 𝓛, with rows ordered by class."""
+    """One Laplacian and its random equivalent, on the scale of 𝓛, with rows ordered by class."""
     return _plan(source, n, p)[2].matrices(generator(rng))
 
 
 def _memory(limit: Clustering, n: int, p: int) -> int:
-    dense = 0 if hasattr(limit.model, "blocks") else 8 * p * p
+    dense = 0 if isinstance(limit.model, BlockMixture) else 8 * p * p
     return 8 * (7 * n * n + 3 * n * p + dense)
 
 

@@ -10,7 +10,7 @@ from ..clustering.models.base import as_floats
 from ..errors import InputError
 from .ensembles import Floats, orthonormal_frame
 from .kernel_matrix import KernelMatrix
-from .law_matrix import LawMatrix, _shares, matrix_for
+from .law_matrix import LawMatrix, matrix_for, shares
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class FreeClasses:
 
 
 def class_sizes(model: Mixture, n: int) -> list[int]:
-    sizes = _shares(n, as_floats(model.proportions))
+    sizes = shares(n, as_floats(model.proportions))
     if min(sizes) < 2:
         raise InputError(f"with n = {n} a class has fewer than two observations: raise n")
     return sizes
@@ -71,7 +71,7 @@ def classes_of(model: Mixture, p: int) -> Classes | FreeClasses:
         distance = evaluate(model.squared_mean_distance) ** 0.5
         return FreeClasses(matrix_for(model.covariance, p), distance)
     assert isinstance(model, BlockMixture)
-    widths = _shares(p, as_floats(model.blocks))
+    widths = shares(p, as_floats(model.blocks))
     grams = as_floats(model.mean_grams)
     means = [_means_in_block(gram, width) for gram, width in zip(grams, widths, strict=True)]
     return Classes(np.hstack(means), np.repeat(as_floats(model.variances), widths, axis=1))

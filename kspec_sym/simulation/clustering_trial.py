@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..notation import vectorize, x
@@ -13,7 +14,7 @@ from .ensembles import Floats
 
 
 class Window(NamedTuple):
-    """Where to look for `wanted` isolated eigenvalues. They are the outermost if an end is infinite."""
+    """Where to look for `wanted` isolated eigenvalues: the outermost, if an end is infinite."""
 
     low: float
     high: float
@@ -42,7 +43,7 @@ class ClusteringTrial:
     windows: list[Window]
 
     @property
-    def labels(self) -> Floats:
+    def labels(self) -> NDArray[np.intp]:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
     def __call__(self, rng: np.random.Generator) -> tuple[Measured, Measured]:

@@ -4,12 +4,12 @@ Covariances that commute are diagonal in one basis, and cost far less.
 """
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from ...caching import cached_property
 from ..arithmetic import FLOATS, Array, Constants, Numbers, Unresolved
 
 # Relative to a matrix's largest eigenvalue, a float this small is the rounding of a zero.
@@ -109,6 +109,12 @@ class Dense:
         self.size = self.p = matrices.shape[1]
         self.sizes = np.linalg.norm(matrices, axis=(1, 2))
 
+    @cached_property
+    def regular(self) -> Array:
+        """Whether each matrix is invertible."""
+        levels = np.linalg.eigvalsh(self.matrices)
+        return levels[:, 0] > ROUNDING * levels[:, -1]
+
     def of(self, classes: Sequence[int]) -> "Dense":
         return Dense(self.matrices[classes], self.means[classes])
 
@@ -117,6 +123,10 @@ class Dense:
         return flat @ flat.T > ROUNDING * np.outer(self.sizes, self.sizes)
 
     def span(self, classes: Sequence[int]) -> tuple[frozenset[int], sp.Expr]:
+        if not len(classes):
+            return frozenset(np.flatnonzero(self.sizes == 0).tolist()), sp.S.Zero
+        if any(self.regular[a] for a in classes):
+            return frozenset(range(len(self.sizes))), sp.S.One
         scaled = (self.matrices[a] / self.sizes[a] for a in classes if self.sizes[a])
         levels, basis = np.linalg.eigh(sum(scaled, np.zeros((self.p, self.p))))
         null = basis[:, levels <= ROUNDING * levels[-1]]

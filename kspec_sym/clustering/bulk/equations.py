@@ -8,13 +8,13 @@ where z turns back.
 
 from collections.abc import Hashable, Sequence
 from copy import copy
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy as sp
 from flint import arb
 
+from ...caching import cached_property
 from ..arithmetic import Array, Constants, Numbers, Unresolved, bits_between
 from .covariances import Covariances
 
@@ -34,8 +34,8 @@ class Equations:
     def of(self, classes: list[int]) -> "Equations":
         return Equations(list(self.counts.values[classes]), self.covariances.of(classes))
 
-    def solve(self, guess: Any, fixed: int, numbers: Numbers) -> "Point":
-        """The solution beside `guess`, as exact as `numbers` allow."""
+    def solve(self, guess: Any, fixed: int, numbers: Numbers, within: Any = 0) -> "Point":
+        """The solution beside `guess`: to the last bit, or `within` a relative error."""
         point = Point(self, numbers.array(guess), fixed, numbers)
         exact = numbers.two_to(6 - numbers.bits)
         noisy = numbers.two_to(self.covariances.noisy_bits - numbers.bits)
@@ -45,6 +45,8 @@ class Equations:
             if error < exact or (before is not None and before / 4 < error < noisy):
                 return point
             move = np.abs(point.correction[:Z] / point.h).max()
+            if move < within:
+                return point.nudged(point.state + point.correction)
             if move > 0.7:
                 break
             point, before = Point(self, point.state + point.correction, fixed, numbers), error

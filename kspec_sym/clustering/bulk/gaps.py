@@ -49,7 +49,8 @@ class Edge:
         )
         guess = state + tangent * (value - state[pivot])
         guess[pivot] = value
-        return self.equations.solve(guess, pivot, numbers)
+        # The secant method can't use a slope that is much better than the square of its step.
+        return self.equations.solve(guess, pivot, numbers, (1 - value / state[pivot]) ** 2 / 100)
 
     def _turning_point(self, before: Point, point: Point, numbers: Numbers) -> Point:
         """The secant method on dz/dh, which bisects when it strays or stalls."""
@@ -85,8 +86,8 @@ class Edge:
         if numbers.bits > self.point.numbers.bits:
             here = numbers.number(self.point.state[pivot])
             nudge = width * numbers.two_to(-self.point.numbers.bits // 2)
-            start = (self.shifted(self.point, here + move, numbers) for move in (nudge, 0))
-            self.point = self._turning_point(*start, numbers)  # type: ignore[call-arg]
+            before, start = (self.shifted(self.point, here + move, numbers) for move in (nudge, 0))
+            self.point = self._turning_point(before, start, numbers)
         with balls_for(self.point.numbers.bits) as balls:
             here = balls.number(self.point.state[pivot])
             reach = (abs(here) * balls.two_to(-depth)).mid() * (1 if width > 0 else -1)
@@ -128,7 +129,7 @@ class Gap:
                 point = Point(self.equations, point.state, pivot, numbers)
             try:
                 guess = point.state + point.tangent * (step * abs(point.h[pivot]))
-                trial = self.equations.solve(guess, pivot, numbers)
+                trial = self.equations.solve(guess, pivot, numbers, step / 300)
                 if trial.tangent[Z] >= 0 and trial.signature == self.signature:
                     return Edge(self.equations, point, trial)
                 if not self.holds(trial):
@@ -146,11 +147,22 @@ class Gap:
     def solve(self, x: Any, numbers: Numbers) -> Point:
         """The solution at `x`, reached from the nearest known one."""
         x = numbers.number(x)
-        point, anchor, *others = self._surroundings(x, numbers)
-        for other in others:
-            if 3 * abs(other[Z] - point.z) < abs(anchor[Z] - point.z):
-                point = self._reach((anchor[Z] + other[Z]) / 2, point, other, numbers)
-        return self._reach(x, point, anchor, numbers)
+        while True:
+            point, *ends = self._surroundings(x, numbers)
+            try:
+                return self._approach(x, point, ends, numbers)
+            except Unresolved:
+                # A point from the walk down the gap is rough, and beside an edge may mislead.
+                if point.fixed == Z or len(self.trail) == 1:
+                    raise
+                self.trail.remove(point)
+
+    def _approach(self, x: Any, point: Point, ends: list[Array], numbers: Numbers) -> Point:
+        """From the far half of the gap, go by way of its middle."""
+        near, far = ends[0], ends[-1]
+        if 3 * abs(far[Z] - point.z) < abs(near[Z] - point.z):
+            point = self._reach((near[Z] + far[Z]) / 2, point, far, numbers)
+        return self._reach(x, point, near, numbers)
 
     def enclose(self, x: arb, balls: Numbers) -> Point:
         """Balls that hold the solution at every point of `x`."""

@@ -121,6 +121,7 @@ class Spectrum:
                 near.state + near.tangent * (centre + move - near.h[near.fixed]),
                 near.fixed,
                 near.numbers,
+                abs(height / centre) / 300,
             )
             for move in (height, -height)
         )
@@ -129,10 +130,11 @@ class Spectrum:
     def _cross(self, band: Band, point: Point) -> Edge | None:
         """Follow the complex solution down to the band's low edge, or to a hard edge at zero."""
         stride, extra, tried_at = _STRIDE, 0, 0.3
-        floor = band.high.z * numbers_for(64).two_to(-self.depths.first)
+        floor = band.high.z * numbers_for(64).two_to(-self.depths.zero)
         for _ in range(_MOST_STEPS):
             band.states.append(point.state)
-            if self.rank.has_hard_edge and point.z.real < floor:
+            unseen = point.bits_to_see(point.z.real / 8) > self.depths.most
+            if self.rank.has_hard_edge and (point.z.real < floor or unseen):
                 return None
             height = np.abs(imag(point.h) / point.h).max()
             if height < tried_at and _heads_for_an_edge(point):
@@ -183,7 +185,7 @@ class Spectrum:
             height = np.abs(imag(point.h) / point.h).max()
             error = np.abs(step[:Z] / point.h).max() / height
             state = state + step
-            if max(error, np.abs(imag(step[:Z]) / imag(point.h)).max()) < 0.02:
+            if max(error, np.abs(imag(step[:Z]) / imag(point.h)).max()) < 0.04:
                 return point.nudged(state)
         raise Unresolved
 
@@ -198,7 +200,9 @@ class Spectrum:
         pivot, numbers = point.pivot(), point.numbers
         centre, height = point.h[pivot].real, -point.h[pivot].imag
         try:
-            middle = self.equations.solve(real(point.state), pivot, numbers)
+            middle = self.equations.solve(
+                real(point.state), pivot, numbers, abs(height / centre) / 300
+            )
             inside, outside = self._sides(middle, centre, height)
             if not (inside.is_stable and outside.tangent[Z] > 0):
                 return None

@@ -1,6 +1,6 @@
 """The whole bulk, put together from groups of classes that share no coordinates."""
 
-from functools import cached_property, cmp_to_key
+from functools import cmp_to_key
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from flint import arb
 
 from ...algebra import sign
 from ...algebra.rings import in_lowest_terms
+from ...caching import cached_property
 from ...errors import LimitError
 from ...limits import Limit
 from ...precision import midpoint
@@ -18,9 +19,7 @@ from ..arithmetic import (
     Array,
     Balls,
     Numbers,
-    Unresolved,
     determinant,
-    numbers_for,
     with_rising_precision,
 )
 from ..response import Curve, Depths

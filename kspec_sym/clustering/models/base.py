@@ -1,13 +1,13 @@
 """What every kind of mixture has, and the checks that they share."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 
 from ...algebra import evaluate, sign
+from ...caching import cached_property
 from ...errors import InputError
 from ...limits import Limit
 from ...notation import exact_real, to_latex, to_text
@@ -44,6 +44,8 @@ class Mixture:
     proportions: tuple[sp.Expr, ...]
     tau: sp.Expr
     notes: tuple[str, ...] = ()
+    # Whether the model's own numbers carry errors that aren't bounded.
+    is_estimated = False
 
     @property
     def classes(self) -> int:

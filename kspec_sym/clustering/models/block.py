@@ -17,8 +17,8 @@ from .base import (
     CLASSES,
     SLACK,
     Mixture,
-    as_floats,
     Traces,
+    as_floats,
     has_floats,
     read_list,
     read_number,
@@ -70,7 +70,7 @@ class BlockMixture(Mixture):
             gap = trace - traces[0]
             if sign(gap) and not (rounded and abs(evaluate(gap)) < SLACK * evaluate(trace)):
                 raise InputError(
-                    "Assumption 1 needs equal normalised traces tr C/p = sum of blocks * variances, "
+                    "Assumption 1 needs equal normalised traces tr C/p, "
                     f"but variances[0] gives {to_text(traces[0])} and variances[{a}] gives "
                     f"{to_text(trace)}"
                 )

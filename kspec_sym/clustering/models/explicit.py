@@ -10,7 +10,7 @@ from ...limits import Limit, whole_number
 from ...notation import exact_real
 from ..arithmetic import Array
 from ..bulk import ROUNDING, Dense, Diagonal, Equations, MixtureBulk
-from ..response import FLOAT_DEPTHS
+from ..response import FLOAT_DEPTHS, SINGULAR_DEPTHS
 from .base import CLASSES, Mixture, Traces, read_list, read_positive, read_shares
 
 DIMENSION = Limit("the dimension of an explicit mixture", 4000)
@@ -26,6 +26,8 @@ class ExplicitMixture(Mixture):
     ExplicitMixture(gamma=2, proportions=[2/5, 3/5], p=50)
     """
 
+    is_estimated = True
+
     def __init__(
         self,
         gamma: Any = None,
@@ -40,7 +42,7 @@ class ExplicitMixture(Mixture):
         self.means = np.zeros((k, self.p)) if means is None else _read_array(means, "means")
         if self.means.shape != (k, self.p):
             raise InputError(
-                f"means must have shape {(k, self.p)}, one row for each class; got {self.means.shape}"
+                f"means must have shape {(k, self.p)}, a row per class; got {self.means.shape}"
             )
         self.gamma, self.proportions = self._read_sizes(gamma, proportions, sizes, k)
         traces = np.array([np.trace(c) if c.ndim == 2 else c.sum() for c in self.covariances])
@@ -94,7 +96,9 @@ class ExplicitMixture(Mixture):
             covariances: Diagonal | Dense = _as_blocks(self.covariances, means)
         else:
             covariances = _simplest_form(self.covariances, means)
-        return MixtureBulk(Equations(self.counts, covariances), FLOAT_DEPTHS)
+        singular = isinstance(covariances, Dense) and not covariances.regular.all()
+        depths = SINGULAR_DEPTHS if singular else FLOAT_DEPTHS
+        return MixtureBulk(Equations(self.counts, covariances), depths)
 
     def _facts(self) -> dict[str, Any]:
         return {"gamma": self.gamma, "proportions": self.proportions, "p": self.p}
@@ -132,7 +136,7 @@ def _read_covariances(values: Any) -> Array:
         least = (np.linalg.eigvalsh(matrix) if matrix.ndim == 2 else matrix).min()
         if least < -rounding:
             raise InputError(
-                f"covariances[{a}] must be positive semidefinite, and has the eigenvalue {least:.3g}"
+                f"covariances[{a}] must be positive semidefinite; it has eigenvalue {least:.3g}"
             )
     return array
 

@@ -1,7 +1,6 @@
 """The paper's special case: two equal classes whose covariances are free, with one law."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,17 +10,16 @@ from flint import arb
 from ...algebra import evaluate, sign
 from ...algebra.rings import in_lowest_terms
 from ...algebra.tidy import tidy
+from ...caching import cached_property
 from ...errors import InputError
 from ...notation import assume_positive, exact_real, m, substitute, to_text, z
-from ...precision import bits_for, context, midpoint, to_ball
+from ...precision import context, midpoint, to_ball
 from ..arithmetic import (
-    FLOATS,
     Array,
     Balls,
     Constants,
     Numbers,
     Unresolved,
-    bits_between,
     numbers_for,
 )
 from ..response import Curve, Depths
@@ -53,7 +51,7 @@ class FreeMixture(Mixture):
             raise InputError(
                 f'covariance must be a Law, such as marchenko_pastur("1/2"); got {covariance!r:.60}'
             )
-        self.covariance = covariance
+        self.covariance, self.is_estimated = covariance, covariance.status == "estimated"
         self.gamma = _number_or_formula(gamma, "gamma", read_positive)
         distance = _number_or_formula(squared_mean_distance, "squared_mean_distance", read_number)
         if distance.is_number and sign(distance) < 0:
@@ -61,7 +59,7 @@ class FreeMixture(Mixture):
         self.squared_mean_distance = distance
         if not covariance.free_symbols and (least := covariance.icdf(0, digits=6)) < 0:
             raise InputError(
-                f"a covariance must be positive semidefinite, and its law reaches {float(least):.6g}"
+                f"a covariance must be positive semidefinite; its law reaches {float(least):.6g}"
             )
         self.tau = covariance.moment(1)
         if self.tau.is_number and sign(self.tau) == 0:
@@ -91,7 +89,9 @@ class FreeMixture(Mixture):
     def polynomial(self) -> sp.Poly:
         """The polynomial in g, with coefficients in z, that g(z) solves."""
         scaled = in_lowest_terms(self.law.polynomial().as_expr().xreplace({m: g / self.gamma}))
-        return sp.Poly(sp.Mul(*(part for part in sp.Mul.make_args(scaled) if part.has(g))), g)
+        kept = sp.Mul(*(part for part in sp.Mul.make_args(scaled) if part.has(g)))
+        polynomial = sp.Poly(kept.as_content_primitive()[1], g)
+        return -polynomial if polynomial.LC().could_extract_minus_sign() else polynomial
 
     def spike_equation(self, theta: sp.Expr) -> sp.Eq:
         """θg + δ m(−2/g) + 1 = 0, where m(−2/g) = (g/2) tr R/p."""
