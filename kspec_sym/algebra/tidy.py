@@ -1,6 +1,7 @@
 """Closed forms as an author would write them: a normal form, then its shortest arrangement."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache, partial
 
 import sympy as sp
@@ -166,7 +167,8 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         return base**exponent
     if base.has(sp.sin) and base.has(sp.cos):
         base = min(base, _argument(without_squared_sines(base)), key=size)
-    positive, unknown = [], []
+    positive: list[sp.Expr] = []
+    unknown: list[sp.Expr] = []
     for factor in sp.Mul.make_args(_argument(base)):
         if factor.is_Add:
             content, factor = factor.primitive()
@@ -245,7 +247,7 @@ def _arctangent(ratio: sp.Expr) -> sp.Expr:
     return sp.atan(min(ratio, ratio.xreplace(tangents), key=size))
 
 
-_STANDARD = {
+_STANDARD: dict[type, Callable[..., sp.Expr]] = {
     sp.sin: partial(_wave, sp.sin),
     sp.cos: partial(_wave, sp.cos),
     sp.atan: _arctangent,

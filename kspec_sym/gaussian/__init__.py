@@ -7,9 +7,9 @@ from .finite import finite_coefficient, finite_polynomial
 from .hermite import hermite_factors, hermite_polynomial, read_data
 from .integrability import parameter_samples
 from .nodes import enclose_expectation, evalf_expectation, expectation_code, expectation_on_arrays
-from .plane import cancels_by_symmetry
 from .quadrature import Divergence
 from .symmetry import moved
+from .turns import cancels_by_symmetry
 
 __all__ = [
     "Derived",

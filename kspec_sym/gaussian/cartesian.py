@@ -50,9 +50,9 @@ def _with_unit_shown(formula: sp.Basic) -> sp.Basic:
     """A power of a negative number, written with I. Any other hidden complex value is refused."""
     if formula.is_Pow and formula.base.is_negative and not formula.exp.is_integer:
         return (-formula.base) ** formula.exp * sp.exp(sp.I * sp.pi * formula.exp)
-    if isinstance(formula, sp.Function) and formula.is_number and not formula.has(Expectation):
-        if not enclose(formula, 64).imag.contains(0):
-            raise InputError(f"{to_text(formula)} isn't real; write it as a + b*I")
+    is_constant = formula.is_Function and formula.is_number and not formula.has(Expectation)
+    if is_constant and not enclose(formula, 64).imag.contains(0):
+        raise InputError(f"{to_text(formula)} isn't real; write it as a + b*I")
     return formula
 
 

@@ -110,9 +110,9 @@ def _map_polynomials(formula: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) ->
         exponentials, others = sp.sift(parts, lambda f: isinstance(f, sp.exp), binary=True)
         polynomials, others = sp.sift(others, _is_polynomial, binary=True)
         parts = (sp.exp(sp.Add(*(f.exp for f in exponentials))), sp.Mul(*polynomials), *others)
-    if isinstance(formula, sp.atan2 | sp.atan) and change is _polar_polynomial:
-        if (turn := _polar_angle(formula)) is not None:
-            return turn
+    is_angle = isinstance(formula, sp.atan2 | sp.atan) and change is _polar_polynomial
+    if is_angle and (turn := _polar_angle(formula)) is not None:
+        return turn
     return formula.func(*(_map_polynomials(part, change) for part in parts))
 
 

@@ -63,7 +63,8 @@ def _motion(
     body: sp.Expr, symbol: sp.Symbol, velocity: dict[sp.Symbol, sp.Expr]
 ) -> dict[sp.Symbol, sp.Expr] | None:
     """A shift and a stretch under which each jump's test stays a multiple of itself."""
-    unknowns, equations = [], []
+    unknowns: list[sp.Symbol] = []
+    equations: list[sp.Expr] = []
     for test, may_scale in _jumps(body):
         test = test.replace(sp.Abs, lambda t: t * sp.sign(t))
         unknowns.append(sp.Dummy())

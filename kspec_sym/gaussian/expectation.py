@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 
 from ..algebra.parts import require_expandable
-from ..algebra.piecewise import Case, Derivation, by_cases, joint_region, leading_case
+from ..algebra.piecewise import Case, Derivation, each_case, joint_region
 from ..algebra.tidy import tidy
 from ..errors import InputError
 from ..notation import VARIABLES, Data, Expectation, assume_positive, exact, x, y, z
@@ -21,6 +21,8 @@ from .terms import u
 # With more distinct formulas than this, one ordering of the parameters is stated as a condition.
 _MOST_BRANCHES = 6
 _MOST_CASES = 24
+
+_Work = Callable[[Case], Sequence[sp.Expr]]
 
 
 class Derived(NamedTuple):
@@ -86,29 +88,37 @@ def _require_real_constants(formula: sp.Expr, case: Case) -> None:
     for part in formula.atoms(sp.Pow, sp.log):
         base = part.args[0]
         is_whole = part.is_Pow and part.exp.is_integer
-        if not is_whole and base.free_symbols and not base.has(x, y, sp.I):
-            if not base.is_nonnegative and not case.require_positive(base):
-                raise InputError("the formula takes a root or a logarithm of a negative parameter")
+        if is_whole or not base.free_symbols or base.has(x, y, sp.I) or base.is_nonnegative:
+            continue
+        if not case.require_positive(base):
+            raise InputError("the formula takes a root or a logarithm of a negative parameter")
 
 
-def derive(work: Callable[[Case], Sequence[sp.Expr]], facts: Sequence[sp.Expr] = ()) -> Derived:
+def derive(work: _Work, facts: Sequence[sp.Expr] = ()) -> Derived:
     """Run `work` in each case of the parameters, and join its results into `Piecewise` formulas.
 
     A case that `work` refuses is ruled out by the conditions. If all are, so is the input.
     """
-    within = Case(list(facts))
-    found = by_cases(work, _MOST_CASES, within) or []
-    is_complete = (
-        0 < len({tuple(one.result) for one in found if not one.is_refused}) <= _MOST_BRANCHES
-    )  # type: ignore[arg-type]
-    found = found if is_complete else [leading_case(work, _MOST_CASES, within)]
-    kept = [one for one in found if not one.is_refused]
-    if not kept:
-        raise found[0].result  # type: ignore[misc]
-    columns = zip(*(one.result for one in kept), strict=True)  # type: ignore[arg-type]
+    kept, covers_all = _accepted_cases(work, Case(list(facts)))
+    columns = zip(*(one.value() for one in kept), strict=True)
     values = tuple(_joined(column, kept) for column in columns)
     shared = [fact for fact in kept[0].case.facts if all(fact in k.case.facts for k in kept)]
-    return Derived(values, _conditions(kept, is_complete and kept == found), tuple(shared))
+    return Derived(values, _conditions(kept, covers_all), tuple(shared))
+
+
+def _accepted_cases(work: _Work, within: Case) -> tuple[list[Derivation[Any]], bool]:
+    """The cases that aren't refused, or only the first if they are many; and if none is missing."""
+    kept: list[Derivation[Any]] = []
+    refused: list[Derivation[Any]] = []
+    for one in each_case(work, within):
+        (refused if one.is_refused else kept).append(one)
+        branches = {tuple(case.value()) for case in kept}
+        if len(branches) > _MOST_BRANCHES or len(kept) + len(refused) > _MOST_CASES:
+            kept, refused = kept[:1], [*refused, one]
+            break
+    if not kept:
+        refused[0].value()
+    return kept, not refused
 
 
 def _joined(values: Sequence[sp.Expr], cases: Sequence[Derivation[Any]]) -> sp.Expr:

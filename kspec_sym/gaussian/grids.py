@@ -36,7 +36,11 @@ def grids(data: Data, breakpoints: Mapping[str, Sequence[float]]) -> Iterator[Gr
             return
         if size >= _LEAST_POINTS:
             axes = [_axis(e, level) for e in edges]
-            yield _line(*axes[0]) if data == "real" else _plane(*axes, "radius" in breakpoints)
+            yield (
+                _line(*axes[0])
+                if data == "real"
+                else _plane(axes[0], axes[1], "radius" in breakpoints)
+            )
 
 
 def _edges(name: str, points: Sequence[float], data: Data) -> Any:
@@ -56,7 +60,7 @@ def _axis(edges: Any, level: int) -> tuple[Any, Any, Any]:
     widths = np.diff(edges)[:, None]
     ends = np.concatenate([edges[:-1], edges[1:]])[:, None]
     nodes = ends + np.concatenate([widths, -widths]) * distances
-    is_kept = np.abs(nodes - ends) > np.spacing(np.abs(ends))
+    is_kept = nodes != ends
     is_last = is_kept & ~np.pad(is_kept[:, 1:], ((0, 0), (0, 1)))
     is_far = np.abs(nodes) > 0.95 * max(edges[-1], 4)
     weights = np.concatenate([widths, widths]) * shares

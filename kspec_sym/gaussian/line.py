@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import sympy as sp
 
@@ -15,16 +14,9 @@ from .axes import ANGLE, Axis
 from .integrability import require_integrable
 from .quadrature import Divergence
 from .rules import Integral, closed_form, finite_part_rule
-from .symmetry import folded, is_even, lacks_mode, moved, simplicity, split_content
-from .terms import Family, Polynomial, families, u, value_at
-
-
-class _Span(NamedTuple):
-    """The formula `body` between two points, and zero elsewhere."""
-
-    body: sp.Expr
-    low: sp.Expr
-    high: sp.Expr
+from .spans import Span, real_spans, restricted, standard_node
+from .symmetry import folded, lacks_mode, moved
+from .terms import Family, Polynomial, families, u
 
 
 def line_expectation(formula: sp.Expr, axis: Axis, case: Case, nodes: bool = True) -> sp.Expr:
@@ -34,28 +26,33 @@ def line_expectation(formula: sp.Expr, axis: Axis, case: Case, nodes: bool = Tru
         return value
     if not nodes:
         return sp.nan
-    whole = _Span(formula, axis.low, axis.high)
-    by_symmetry = _by_symmetry(whole, axis, case)
-    try:
-        for integral in left:
-            _require_convergence(integral)
-            for _, span in _real_spans(integral, axis):
-                require_integrable(_restricted(span, axis), axis, case)
-    except Divergence:
-        # The divergences of single terms may cancel, as they do in sin(u)/u.
+    whole = Span(formula, axis.low, axis.high)
+    if not _converge_separately(left, axis):
+        # Their divergences may cancel, as they do in sin(u)/u.
         require_integrable(formula, axis, case)
         finite_parts = [finite_part_rule(integral) for integral in left]
-        if None not in finite_parts:
-            return value + axis.scale * sp.Add(*finite_parts)
-        return _whole_node(whole, axis, case) if by_symmetry is None else by_symmetry
-    if by_symmetry is not None:
+        if None in finite_parts:
+            return _held_whole(whole, axis, case)
+        return value + axis.scale * sp.Add(*finite_parts)
+    if (by_symmetry := _by_symmetry(whole, axis, case)) is not None:
         return by_symmetry
     left = [integral for integral in left if not _cancels_by_turning(integral)]
     if left and axis is ANGLE:
         # Sector by sector, the nodes would be many, and some of them zero.
-        return _whole_node(whole, axis, case)
-    spans = [span for integral in left for span in _real_spans(integral, axis)]
+        return _held_whole(whole, axis, case)
+    spans = [span for integral in left for span in real_spans(integral, axis)]
     return value + sp.Add(*(scale * _held(span, axis, case) for scale, span in spans))
+
+
+def _converge_separately(integrals: list[Integral], axis: Axis) -> bool:
+    try:
+        for integral in integrals:
+            _require_convergence(integral)
+            for _, span in real_spans(integral, axis):
+                require_integrable(restricted(span, axis), axis, integral.case)
+    except Divergence:
+        return False
+    return True
 
 
 def _apply_rules(formula: sp.Expr, axis: Axis, case: Case) -> tuple[sp.Expr, list[Integral]]:
@@ -93,16 +90,16 @@ def _is_undefined(formula: sp.Expr) -> bool:
     return formula in (sp.nan, sp.zoo, sp.oo, -sp.oo) or any(map(_is_undefined, formula.args))
 
 
-def _by_symmetry(span: _Span, axis: Axis, case: Case) -> sp.Expr | None:
+def _by_symmetry(span: Span, axis: Axis, case: Case) -> sp.Expr | None:
     """The mean over a symmetric interval, if the even part of the body has a closed form."""
     if not axis.is_symmetric or span.low != -span.high:
         return None
     even = folded(moved(span.body, {}) + moved(span.body, {u: -u}), u)
     # The attempt may bring neither cases nor conditions of its own.
-    work = partial(_apply_rules, _restricted(span._replace(body=even), axis), axis)
+    work = partial(_apply_rules, restricted(span._replace(body=even), axis), axis)
     for trial in by_cases(work, 1, case) or ():
-        if not isinstance(trial.result, InputError) and set(trial.case.needs) <= set(case.needs):
-            value, left = trial.result
+        if not trial.is_refused and set(trial.case.needs) <= set(case.needs):
+            value, left = trial.value()
             if not left:
                 return value / 2
     return sp.S.Zero if not even.has(*SWITCHES) and proves_zero(even) else None
@@ -126,61 +123,13 @@ def _require_convergence(integral: Integral) -> None:
                 integral.case.require_positive(power + 1 + (end == 0) * min(integral.polynomial))
 
 
-def _real_spans(integral: Integral, axis: Axis) -> Iterator[tuple[sp.Expr, _Span]]:
-    """The integral as a combination of real bodies, each of one parity and rational content."""
-    width, drift, rest = integral.family
-    (a, chirp), (b, rate) = real_and_imaginary(width - axis.width), real_and_imaginary(drift)
-    height, exponent = sp.S.One, -a * u**2 + b * u
-    if a.is_positive:
-        height, exponent = sp.exp(b**2 / (4 * a)), -a * (u - b / (2 * a)) ** 2
-    shape = real_and_imaginary(rest * sp.exp(sp.I * (rate * u - chirp * u**2)))
-    groups: dict[tuple[sp.Expr, int], Polynomial] = defaultdict(dict)
-    for n, coefficient in integral.polynomial.items():
-        for term in sp.Add.make_args(coefficient):
-            number, constant = term.as_coeff_Mul()
-            groups[constant, n % 2][n - axis.power] = number
-    for (constant, _), polynomial in groups.items():
-        for unit, part in zip((1, sp.I), shape, strict=True):
-            if part != 0:
-                body = value_at(polynomial, u) * sp.exp(exponent) * part
-                yield unit * height * constant, _Span(body, integral.low, integral.high)
-
-
-def _held(span: _Span, axis: Axis, case: Case) -> sp.Expr:
+def _held(span: Span, axis: Axis, case: Case) -> sp.Expr:
     by_symmetry = _by_symmetry(span, axis, case)
-    return _node(span, axis) if by_symmetry is None else by_symmetry
+    return standard_node(span, axis) if by_symmetry is None else by_symmetry
 
 
-def _whole_node(span: _Span, axis: Axis, case: Case) -> sp.Expr:
+def _held_whole(span: Span, axis: Axis, case: Case) -> sp.Expr:
     real, imaginary = (
         _held(span._replace(body=b), axis, case) for b in real_and_imaginary(span.body)
     )
     return real + sp.I * imaginary
-
-
-def _node(span: _Span, axis: Axis) -> sp.Expr:
-    """A node in a standard form, which the mirror image of the span shares."""
-    body, low, high = span
-    own, mirror = moved(body, {}), moved(body, {u: -u})
-    if axis.is_symmetric and low == -high:
-        own = min(own, mirror, key=lambda b: simplicity(split_content(b, u)[1]))
-    elif axis.is_symmetric and _leans_left(low + high):
-        own, low, high = mirror, -high, -low
-    scale, own = split_content(own, u)
-    if axis.is_symmetric and low == 0:
-        scale, low, own = scale / 2, -high, own if is_even(own, u) else own.xreplace({u: abs(u)})
-    return scale * axis.node(_restricted(_Span(own, low, high), axis))
-
-
-def _leans_left(middle: sp.Expr) -> bool:
-    return bool(
-        middle.is_extended_negative if middle.is_number else middle.could_extract_minus_sign()
-    )
-
-
-def _restricted(span: _Span, axis: Axis) -> sp.Expr:
-    body, low, high = span
-    bounds = [u > low] * (low != axis.low) + [u < high] * (high != axis.high)
-    if not bounds:
-        return body
-    return sp.Piecewise((body, abs(u) < high if low == -high else sp.And(*bounds)), (0, True))

@@ -16,11 +16,14 @@ from .axes import Axis, reduced
 from .expectation import expect
 from .periodic import PERIOD, on_one_period
 from .quadrature import check_integrable, mean_of
+from .symmetry import moved
+from .terms import u
+from .turns import cancels_by_symmetry
 
 NODE_DIGITS = Limit("the number of digits of an expectation with no closed form", 1500)
 _MOST_REMEMBERED = 4096
 # A node that is smaller than this many bits, against the mean of its absolute value, may be zero.
-_MOST_LOST_BITS = {"line": 2400, "plane": 180}
+_MOST_LOST_BITS = {"line": 1000, "plane": 180}
 # Callers ask again for a few bits more, so each answer has some to spare.
 _SPARE_BITS = 8
 # SymPy guesses signs at this precision whenever it builds a sum, which mustn't start a quadrature.
@@ -64,11 +67,20 @@ def enclose_expectation(node: Expectation, bits: int) -> acb:
 
 
 def _integrated(formula: sp.Expr, axis: Axis | None, bits: int) -> acb:
+    if _is_odd(formula, axis):
+        return acb(0)
     folded = on_one_period(formula, axis, bits) if axis else None
     if folded is None:
         return mean_of(formula, axis, bits)
     with ball_precision(2 * bits):
         return enclose(folded[0], 2 * bits) + mean_of(folded[1], PERIOD, bits)
+
+
+def _is_odd(formula: sp.Expr, axis: Axis | None) -> bool:
+    """A value put into a node, as 0 into E[tanh(x + a)], may bring a symmetry."""
+    if axis is None:
+        return cancels_by_symmetry(formula)
+    return axis.is_symmetric and moved(formula, {u: -u}) + moved(formula, {}) == 0
 
 
 def evalf_expectation(node: Expectation, bits: int) -> Any:

@@ -36,7 +36,8 @@ def on_one_period(formula: sp.Expr, axis: Axis, bits: int) -> tuple[sp.Expr, sp.
     """A number and a formula on `PERIOD` whose means add up to that of `formula`, to `bits`."""
     if formula.has(sp.I) or not axis.high.is_infinite or not _rates(formula):
         return None
-    level, ripple = [], []
+    level: list[sp.Expr] = []
+    ripple: list[sp.Expr] = []
     try:
         parts = pieces(formula, u, Case(), axis.low, axis.high)
         rate = _common_rate([r for part in parts for r in _rates(part.formula).values()])
@@ -118,7 +119,7 @@ def _euler_maclaurin(integral: Integral, rate: sp.Expr, bits: int) -> Iterator[s
             for k in range(1, count + 2)
         ]
         for n, coefficient in integral.polynomial.items():
-            slopes = _derivatives(n, *(_rounded(v, 2 * bits) for v in (width, drift, end)), count)
+            slopes = _derivatives(n, count, *(_rounded(v, 2 * bits) for v in (width, drift, end)))
             series = multiplied_out(sp.Add(*map(sp.Mul, bernoulli, slopes)))
             height = side * coefficient * integral.family.exponential(end)
             yield height * series.xreplace({_phase: offset})
@@ -138,7 +139,7 @@ def _terms_needed(slope: float, curvature: float, bits: int) -> int:
     raise _TooCoarse
 
 
-def _derivatives(n: int, width: sp.Expr, drift: sp.Expr, end: sp.Expr, count: int) -> list[sp.Expr]:
+def _derivatives(n: int, count: int, width: sp.Expr, drift: sp.Expr, end: sp.Expr) -> list[sp.Expr]:
     """The first derivatives of u^n times the Gaussian at `end`, over the Gaussian there."""
     rise = drift - 2 * width * end
     slopes = [sp.S.One, rise]

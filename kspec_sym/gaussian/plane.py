@@ -7,7 +7,7 @@ from functools import partial
 
 import sympy as sp
 
-from ..algebra.parts import multiplied_out, real_and_imaginary
+from ..algebra.parts import real_and_imaginary
 from ..algebra.piecewise import Case, by_cases, pieces
 from ..algebra.tidy import size, tidy
 from ..notation import Expectation, within_effort, x, y, z
@@ -17,24 +17,15 @@ from .integrability import require_integrable
 from .line import line_expectation
 from .quadrature import Divergence
 from .separation import Product, separate
-from .symmetry import folded, lacks_mode, moved, simplicity, split_content
-from .terms import families, u
+from .symmetry import moved, simplicity, split_content
+from .terms import u
+from .turns import SQUARE_SYMMETRIES, Unsuited, angular_mean, cancels_by_symmetry
 
 _Coordinate = tuple[sp.Symbol, Axis]
 
 _LONGEST_PROFILE = 120
 _MOST_INNER_CASES = 24
 _MOST_INNER_STEPS = 500_000
-_REFLECTIONS = ({x: -x}, {y: -y}, {x: -x, y: -y})
-_SQUARE_SYMMETRIES = (
-    {},
-    *_REFLECTIONS,
-    *({x: a * y, y: b * x} for a in (1, -1) for b in (1, -1)),
-)
-
-
-class _Unsuited(Exception):
-    """This chart doesn't reduce the formula to one dimension."""
 
 
 def plane_expectation(formula: sp.Expr, case: Case) -> sp.Expr:
@@ -55,7 +46,7 @@ def _by_terms(formula: sp.Expr, case: Case) -> sp.Expr:
         groups[product.mixed].append(product)
     if groups.keys() <= {sp.S.One}:
         return _sum_of_products(groups[sp.S.One], (x, PART), (y, PART), case)
-    with suppress(_Unsuited):
+    with suppress(Unsuited):
         return _in_polar(formula, case, with_bessel=False)
     values = [_sum_of_products(groups.pop(sp.S.One, []), (x, PART), (y, PART), case)]
     for mixed, products in groups.items():
@@ -64,10 +55,7 @@ def _by_terms(formula: sp.Expr, case: Case) -> sp.Expr:
 
 
 def _sum_of_products(
-    products: list[Product],
-    first: _Coordinate,
-    second: _Coordinate,
-    case: Case,
+    products: list[Product], first: _Coordinate, second: _Coordinate, case: Case
 ) -> sp.Expr:
     def mean(factor: sp.Expr, variable: sp.Symbol, axis: Axis) -> sp.Expr:
         scale, rest = factor.as_independent(variable, as_Add=False)
@@ -78,7 +66,7 @@ def _sum_of_products(
 
 def _mixed(formula: sp.Expr, case: Case) -> sp.Expr:
     for attempt in _attempts(formula, case):
-        with suppress(_Unsuited):
+        with suppress(Unsuited):
             return attempt()
     return _node(formula, case)
 
@@ -103,7 +91,7 @@ def _attempts(formula: sp.Expr, case: Case) -> Iterator[Callable[[], sp.Expr]]:
 def _in_cartesian(formula: sp.Expr, case: Case) -> sp.Expr:
     products = list(separate(formula, x, y))
     if any(product.mixed != 1 for product in products):
-        raise _Unsuited
+        raise Unsuited
     return _sum_of_products(products, (x, PART), (y, PART), case)
 
 
@@ -111,42 +99,9 @@ def _in_polar(formula: sp.Expr, case: Case, with_bessel: bool = True) -> sp.Expr
     products = separate(polar(formula), radius, angle)
     split, mixed = sp.sift(products, lambda product: product.mixed == 1, binary=True)
     if mixed and not with_bessel:
-        raise _Unsuited
-    radial = sp.Add(*(product.first * _angular_mean(product, case) for product in mixed))
+        raise Unsuited
+    radial = sp.Add(*(product.first * angular_mean(product, case) for product in mixed))
     return _sum_of_products([*split, Product(radial)], (radius, RADIUS), (angle, ANGLE), case)
-
-
-def _angular_mean(product: Product, case: Case) -> sp.Expr:
-    """The mean over the angle of waves times exp(r (p w + q/w)), where w = exp(i angle)."""
-    factors = sp.Mul.make_args(product.mixed)
-    if not all(isinstance(factor, sp.exp) for factor in factors):
-        raise _Unsuited
-    rates = _waves(multiplied_out(sp.Add(*(factor.exp for factor in factors)) / radius))
-    if not rates.keys() <= {1, -1} or any(rate.has(radius) for rate in rates.values()):
-        raise _Unsuited
-    p, q = (rates.get(n, sp.S.Zero) for n in (1, -1))
-    square, terms = tidy(p * q), []
-    for n, coefficient in _waves(product.second).items():
-        scale, n = coefficient * (q if n > 0 else p) ** abs(n), abs(n)
-        if square == 0:
-            terms.append(scale * radius**n / sp.factorial(n))
-            continue
-        oscillates = not square.has(sp.I) and case.sign(square) < 0
-        root, bessel = (
-            (sp.sqrt(-square), sp.besselj) if oscillates else (sp.sqrt(square), sp.besseli)
-        )
-        terms.append(scale / root**n * bessel(n, 2 * root * radius))
-    return sp.Add(*terms)
-
-
-def _waves(formula: sp.Expr) -> dict[int, sp.Expr]:
-    """The coefficient of each exp(i n angle) in a trigonometric polynomial."""
-    waves = {}
-    for (width, drift, rest), polynomial in families(formula.xreplace({angle: u})).items():
-        if width != 0 or rest != 1 or polynomial.keys() != {0} or not (drift / sp.I).is_Integer:
-            raise _Unsuited
-        waves[int(drift / sp.I)] = polynomial[0]
-    return waves
 
 
 def _iterated(formula: sp.Expr, inner: _Coordinate, outer: _Coordinate, case: Case) -> sp.Expr:
@@ -158,23 +113,23 @@ def _iterated(formula: sp.Expr, inner: _Coordinate, outer: _Coordinate, case: Ca
         _MOST_INNER_STEPS, partial(by_cases, work, _MOST_INNER_CASES, within), None
     )
     if found is None or all(one.is_refused or one.result is sp.nan for one in found):
-        raise _Unsuited
+        raise Unsuited
     # A branch with no closed form does no harm if the outer variable never reaches it.
     branches = [(sp.nan if one.is_refused else tidy(one.result), one.region()) for one in found]
     profile = sp.Piecewise(*branches[:-1], (branches[-1][0], True)).xreplace({outer[0]: u})
     if any(
         piece.formula.has(sp.nan) for piece in pieces(profile, u, case, outer[1].low, outer[1].high)
     ):
-        raise _Unsuited
+        raise Unsuited
     for one in found:
         case.needs += one.case.needs
     try:
         value = line_expectation(profile, outer[1], case)
     except Divergence as error:
         # The inner closed form may divide by the outer variable, so this settles nothing.
-        raise _Unsuited from error
+        raise Unsuited from error
     if any(map(_is_costly, value.atoms(Expectation))):
-        raise _Unsuited
+        raise Unsuited
     return value
 
 
@@ -190,20 +145,6 @@ def _is_costly(node: Expectation) -> bool:
     )
 
 
-def cancels_by_symmetry(formula: sp.Expr) -> bool:
-    """Whether a reflection or a turn shows that the mean is zero, if it exists."""
-    own = moved(formula, {})
-    sums = (own + moved(formula, change) for change in _SQUARE_SYMMETRIES[1:])
-    if any(multiplied_out(folded(total, x, y)) == 0 for total in sums):
-        return True
-    try:
-        products = separate(polar(formula), radius, angle)
-        modes = ((p.mixed, sp.Integer(n)) for p in products for n in _waves(p.second))
-        return all(lacks_mode(mixed, angle, n) or (mixed == 1 and n != 0) for mixed, n in modes)
-    except _Unsuited:
-        return False
-
-
 def _node(formula: sp.Expr, case: Case) -> sp.Expr:
     require_integrable(formula, None, case)
     real, imaginary = (_real_node(part) for part in real_and_imaginary(formula))
@@ -214,7 +155,7 @@ def _real_node(formula: sp.Expr) -> sp.Expr:
     """A node in a standard form, which its images under the symmetries of a square share."""
     if formula == 0 or cancels_by_symmetry(formula):
         return sp.S.Zero
-    images = [split_content(moved(formula, change), x, y) for change in _SQUARE_SYMMETRIES]
+    images = [split_content(moved(formula, change), x, y) for change in SQUARE_SYMMETRIES]
     _, body = min(images, key=lambda image: simplicity(image[1]))
     scales = [scale for scale, image in images if image == body]
     return sp.Add(*scales) / len(scales) * Expectation(body, "complex")

@@ -10,6 +10,7 @@ import sympy as sp
 from ..algebra.parts import TERMS
 from ..limits import Limit
 from .symmetry import in_signs
+from .terms import WAVES, in_exponentials
 
 POWER = Limit("the power of a sum in both x and y", 100)
 _ONE = sp.S.One
@@ -67,12 +68,8 @@ class _Separator:
 
     def _rewritten(self, atom: sp.Expr) -> sp.Expr | None:
         """An equal formula that splits further, if there is one."""
-        if isinstance(atom, sp.sin | sp.cos | sp.sinh | sp.cosh):
-            if atom.args[0].is_polynomial(self.first):
-                rate = sp.I if isinstance(atom, sp.sin | sp.cos) else 1
-                ahead, behind = (sp.exp(side * rate * atom.args[0]) for side in (1, -1))
-                even = isinstance(atom, sp.cos | sp.cosh)
-                return (ahead + behind) / 2 if even else (ahead - behind) / (2 * rate)
+        if atom.func in WAVES and atom.args[0].is_polynomial(self.first):
+            return in_exponentials(atom)
         if isinstance(atom, sp.Heaviside | sp.Max | sp.Min | sp.Piecewise):
             signed = in_signs(atom)
             outer = [s for s in signed.atoms(sp.sign) - atom.atoms(sp.sign) if self._is_mixed(s)]

@@ -23,22 +23,27 @@ def is_even(formula: sp.Expr, variable: sp.Symbol) -> bool:
     return bool(moved(formula, {variable: -variable}) == moved(formula, {}))
 
 
+def halved(formula: sp.Expr, variable: sp.Symbol, low: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """An integrand and a lower end that do as well up to -low: from 0, if `formula` is even."""
+    return (2 * formula, sp.S.Zero) if is_even(formula, variable) else (formula, low)
+
+
 def _standard_signs(formula: sp.Basic) -> sp.Basic:
     if not formula.args:
         return formula
     arguments = [_standard_signs(argument) for argument in formula.args]
-    if isinstance(formula, sp.atan2) and arguments[0].could_extract_minus_sign():
-        if arguments[0].is_polynomial():
-            return -sp.atan2(-arguments[0], arguments[1])
-    if formula.is_Pow and formula.exp.is_Integer and arguments[0].is_Add:
-        if arguments[0].could_extract_minus_sign():
-            return (-1) ** formula.exp * (-arguments[0]) ** formula.exp
-    if formula.is_Mul and any(a.is_Add and a.could_extract_minus_sign() for a in arguments):
-        turned = [
-            (-1, -a) if a.is_Add and a.could_extract_minus_sign() else (a,) for a in arguments
-        ]
-        return sp.Mul(*(factor for pair in turned for factor in pair))
+    first = arguments[0]
+    if isinstance(formula, sp.atan2) and first.could_extract_minus_sign() and first.is_polynomial():
+        return -sp.atan2(-first, arguments[1])
+    if formula.is_Pow and formula.exp.is_Integer and _is_turned(first):
+        return (-1) ** formula.exp * (-first) ** formula.exp
+    if formula.is_Mul and any(map(_is_turned, arguments)):
+        return sp.Mul(*(part for a in arguments for part in ((-1, -a) if _is_turned(a) else (a,))))
     return formula if arguments == list(formula.args) else formula.func(*arguments)
+
+
+def _is_turned(factor: sp.Expr) -> bool:
+    return bool(factor.is_Add and factor.could_extract_minus_sign())
 
 
 def in_signs(switch: sp.Expr) -> sp.Expr:
@@ -108,7 +113,7 @@ def _through_one_test(formula: sp.Expr, variables: tuple[sp.Symbol, ...]) -> sp.
     found = by_cases(lambda case: pieces(formula.xreplace(in_value), value, case), most=1)
     if not found or found[0].is_refused or found[0].case.needs:
         return formula
-    branches = {multiplied_out(piece.formula) for piece in found[0].result}  # type: ignore[union-attr]
+    branches = {multiplied_out(piece.formula) for piece in found[0].value()}
     return branches.pop().xreplace({value: tested.pop()}) if len(branches) == 1 else formula
 
 
@@ -177,7 +182,7 @@ def split_content(body: sp.Expr, *variables: sp.Symbol) -> tuple[sp.Expr, sp.Exp
     for factor in (part for parts in contents for part in parts):
         if not factor.has(*variables):
             scale *= factor
-        elif factor.is_Add and factor.could_extract_minus_sign():
+        elif _is_turned(factor):
             scale, rest = -scale, rest * -factor
         else:
             rest *= factor

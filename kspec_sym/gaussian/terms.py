@@ -93,10 +93,8 @@ def _rewritten(atom: sp.Expr) -> sp.Expr:
     if atom.is_Pow:
         return _lowest_terms(atom)
     inner = atom.args[0]
-    if atom.func in _WAVES and polynomial_of(inner, 2) is not None:
-        rate, forward, backward = _WAVES[atom.func]
-        ahead, behind = (sp.exp(side * rate * inner, evaluate=False) for side in (1, -1))
-        return forward * ahead + backward * behind
+    if atom.func in WAVES and polynomial_of(inner, 2) is not None:
+        return in_exponentials(atom)
     if isinstance(atom, sp.erf | sp.erfc) and (line := line_of(inner)):
         integral = sp.erf(line[0] * u + line[1])
         return integral if isinstance(atom, sp.erf) else 1 - integral
@@ -108,12 +106,17 @@ def _rewritten(atom: sp.Expr) -> sp.Expr:
 
 
 _HALF = sp.S.Half
-_WAVES = {
+WAVES = {
     sp.cos: (sp.I, _HALF, _HALF),
     sp.sin: (sp.I, -sp.I / 2, sp.I / 2),
     sp.cosh: (1, _HALF, _HALF),
     sp.sinh: (1, _HALF, -_HALF),
 }
+
+
+def in_exponentials(wave: sp.Expr) -> sp.Expr:
+    rate, forward, backward = WAVES[wave.func]
+    return forward * sp.exp(rate * wave.args[0]) + backward * sp.exp(-rate * wave.args[0])
 
 
 def _lowest_terms(power: sp.Pow) -> sp.Expr:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 
 class Kernel:
-    """The function k in the matrix with entries k(x_i^H x_j / sqrt(p)) / sqrt(p), 0 on its diagonal.
+    """The function k in the matrix whose off-diagonal entries are k(x_i^H x_j/sqrt(p))/sqrt(p).
 
     `kernel` is text, LaTeX, a SymPy expression, or a Python function whose jumps and kinks are
     listed in `breakpoints`. A formula in x is for real data, and one in z or y for complex data,

@@ -65,15 +65,14 @@ class KernelSource:
         from ..laws import kernel_law
 
         kernel = self.kernel
-        numbers = [kernel.alpha, kernel.alpha_tilde, kernel.omega]
-        if self.float_only:
-            if kernel.omega == 0:
-                raise UndecidedError(
-                    "floats can't tell whether omega is exactly zero, on which an atom depends; "
-                    "give the kernel as a formula"
-                )
-            numbers = [sp.Rational(number) for number in numbers]
-        return kernel_law(*numbers, gamma, source=self)
+        if self.float_only and kernel.omega == 0:
+            raise UndecidedError(
+                "floats can't tell whether omega is exactly zero, on which an atom depends; "
+                "give the kernel as a formula"
+            )
+        numbers = kernel.alpha, kernel.alpha_tilde, kernel.omega
+        alpha, alpha_tilde, omega = map(sp.Rational, numbers) if self.float_only else numbers
+        return kernel_law(alpha, alpha_tilde, omega, gamma, source=self)
 
     def rebuild(self, values: dict[str, sp.Expr], gamma: sp.Expr) -> "Law":
         return KernelSource(self.kernel.subs(values), self.renamed).law(gamma)

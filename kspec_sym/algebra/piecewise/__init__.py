@@ -1,6 +1,6 @@
 """One normal form for sign, Abs, Heaviside, Max, Min, Piecewise, floor and their kin."""
 
-from .cases import Case, Derivation, by_cases, joint_region, leading_case
+from .cases import Case, Derivation, by_cases, each_case, joint_region
 from .intervals import Piece, pieces
 from .switches import SWITCHES, Cut, Stretch, resolve
 
@@ -12,8 +12,8 @@ __all__ = [
     "Piece",
     "Stretch",
     "by_cases",
+    "each_case",
     "joint_region",
-    "leading_case",
     "pieces",
     "resolve",
 ]

@@ -96,6 +96,12 @@ class Derivation(Generic[Result]):
     def is_refused(self) -> bool:
         return isinstance(self.result, InputError)
 
+    def value(self) -> Result:
+        """The result; a refusal is raised."""
+        if isinstance(self.result, InputError):
+            raise self.result
+        return self.result
+
     def region(self, strict: bool = False) -> sp.Basic:
         return sp.And(*(_inequality(choice, strict) for choice in self.choices))
 
@@ -110,30 +116,21 @@ def joint_region(derivations: Iterable[Derivation[Any]], strict: bool = False) -
     union = sp.Or(*(sp.And(*map(literal, one.choices)) for one in derivations))
     meanings = {name: _inequality(choice, strict) for choice, name in names.items()}
     meanings |= {~name: _inequality(-choice, strict) for choice, name in names.items()}
-    return sp.simplify_logic(union, "dnf").xreplace(meanings)
+    return sp.simplify_logic(union).xreplace(meanings)
 
 
 def by_cases(
     work: Callable[[Case], Result], most: int, within: Case | None = None
 ) -> list[Derivation[Result]] | None:
     """Run `work` in every case that it tells apart, or return None if they are over `most`."""
-    found = list(islice(_explore(work, (), within or Case()), most + 1))
+    found = list(islice(each_case(work, within or Case()), most + 1))
     return found if len(found) <= most else None
 
 
-def leading_case(
-    work: Callable[[Case], Result], most: int, within: Case | None = None
-) -> Derivation[Result]:
-    """The first case that isn't refused: if it can, one where parameters rise with their names."""
-    for tried in islice(_explore(work, (), within or Case()), most):
-        if not tried.is_refused:
-            break
-    return tried
-
-
-def _explore(
-    work: Callable[[Case], Result], choices: tuple[sp.Expr, ...], within: Case
+def each_case(
+    work: Callable[[Case], Result], within: Case, choices: tuple[sp.Expr, ...] = ()
 ) -> Iterator[Derivation[Result]]:
+    """Run `work` case by case, starting with one where the parameters rise with their names."""
     case = Case([*within.facts, *choices], bound=within.bound)
     try:
         yield Derivation(choices, case, work(case))
@@ -142,7 +139,7 @@ def _explore(
     except _Fork as fork:
         first = _likelier_side(fork.args[0])
         for side in (first, -first):
-            yield from _explore(work, (*_unimplied(choices, side), side), within)
+            yield from each_case(work, within, (*_unimplied(choices, side), side))
 
 
 def _unimplied(choices: tuple[sp.Expr, ...], newest: sp.Expr) -> Iterator[sp.Expr]:

@@ -153,7 +153,7 @@ class _Interval:
         if term == self.variable:
             return self._side_of(level)
         if term.is_Pow:
-            return self._compare_power(*term.args, level)
+            return self._compare_power(term.base, term.exp, level)
         if term.is_Mul:
             return self._sign(term) if level == 0 else _plain_sign(term - level)
         inner = term.args[0]

@@ -16,7 +16,7 @@ from ...errors import InputError
 from ...notation import x, y
 from ...precision import ball_precision
 from ..axes import Axis
-from ..symmetry import is_even
+from ..symmetry import halved
 from ..terms import u
 from .adaptive import integrate
 from .divergence import Divergence, check_line, check_plane
@@ -43,8 +43,8 @@ def mean_of(formula: sp.Expr, axis: Axis | None, bits: int) -> acb:
         with _working(formula, axis, bits) as gap:
             return integrate_plane(formula, bits, gap, Budget(_MOST_OPERATIONS_IN_PLANE))
     low, bits = axis.low, bits + _GUARD_BITS
-    if axis.is_symmetric and is_even(formula, u):
-        formula, low = 2 * formula, sp.S.Zero
+    if axis.is_symmetric:
+        formula, low = halved(formula, u, low)
     budget = Budget(_MOST_OPERATIONS * max(1, bits / 2500) ** 3)
     with _working(formula, axis, bits) as gap:
         function = Function(formula * axis.density, u, {}, budget)

@@ -167,7 +167,7 @@ class _Program:
         name = type(node).__name__
         if name not in BALL_FUNCTIONS:
             raise PrecisionError(f"there is no way to bound the error of {name} here")
-        operation = partial(_as_complex, BALL_FUNCTIONS[name])
+        operation: Callable[..., Any] = partial(_as_complex, BALL_FUNCTIONS[name])
         if hasattr(acb, name) and name not in ("floor", "zeta"):
             operation = BALL_FUNCTIONS[name]
         if name in _BOUNDED_ON_REALS:

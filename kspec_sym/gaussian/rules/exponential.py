@@ -5,7 +5,7 @@ from collections import defaultdict
 import sympy as sp
 
 from ...algebra.parts import multiplied_out, multiply, real_and_imaginary, squared_modulus
-from ..terms import u, value_at
+from ..terms import Polynomial, u, value_at
 from .integral import Integral, reciprocal
 
 
@@ -48,7 +48,7 @@ def _without_gaussian(integral: Integral) -> sp.Expr | None:
         raised = {n + 1: c / (n + 1) for n, c in integral.polynomial.items()}
         return integral.across(lambda end: value_at(raised, end))
     _require_nonzero(integral, drift)
-    primitive = defaultdict(lambda: sp.S.Zero)
+    primitive: Polynomial = defaultdict(lambda: sp.S.Zero)
     for n in range(max(integral.polynomial), -1, -1):
         left = integral.polynomial.get(n, 0) - (n + 1) * primitive[n + 1]
         primitive[n] = multiply(left, reciprocal(drift))

@@ -44,11 +44,11 @@ def _across_zero(integral: Integral) -> sp.Expr | None:
 def _partial_fractions(powers: dict[sp.Expr, sp.Expr], case: Case) -> list[_Fraction] | None:
     if len(powers) == 1:
         ((base, power),) = powers.items()
-        square = polynomial_of(base, 2)
-        if square and square[1] == 0 and square[2] != 0 and not base.has(sp.I):
-            if power.is_Integer or case.sign(square[2]) > 0:
-                case.require_nonzero(square[2])
-                return [(square[2] ** power, square[0] / square[2], power)]
+        square = polynomial_of(base, 2) or dict.fromkeys(range(3), sp.S.Zero)
+        is_plain = square[1] == 0 and square[2] != 0 and not base.has(sp.I)
+        if is_plain and (power.is_Integer or case.sign(square[2]) > 0):
+            case.require_nonzero(square[2])
+            return [(square[2] ** power, square[0] / square[2], power)]
     if not all(power.is_Integer for power in powers.values()):
         return None
     found = _poles(sp.Mul(*(base**-power for base, power in powers.items())), case)
