@@ -57,6 +57,7 @@ def command(
 
     Without --gamma, or without a parameter's value, the results stay symbolic.
     """
+    from . import derivation_formats as formats
     from .derivation import Derivation
 
     chosen = output_format(output, json=as_json, latex=latex)
@@ -66,9 +67,8 @@ def command(
     law = source.law(gamma=gamma)
     derivation = Derivation(law, read_settings(settings), digits, hermite, moments, general)
     # Whatever can be refused comes before anything is written.
-    shown = {"json": derivation.json, "latex": derivation.latex}.get(
-        chosen or "", derivation.text
-    )()
+    writers = {"json": formats.as_json, "latex": formats.as_latex}
+    shown = writers.get(chosen or "", formats.as_text)(derivation)
     if plot:
         _plot(law, seed, plot)
     emit(shown, output)

@@ -11,9 +11,10 @@ from ..errors import InputError
 from ..kernels import Kernel
 from ..laws import Law
 from ..plotting import draw_convergence
+from ..randomness import generator
 from .comparison import Comparison
 from .runs import SIZE, simulate
-from .trials import Progress, generator
+from .trials import Progress
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -16,13 +16,14 @@ from ..kernels import Kernel
 from ..laws import Law
 from ..limits import Limit
 from ..notation import to_text
+from ..randomness import generator
 from .comparison import Comparison
 from .ensembles import Floats
 from .kernel_matrix import KernelMatrix
 from .law_matrix import LawMatrix, matrix_for
 from .memory import require_memory
 from .outliers import Outlier, observe
-from .trials import TRIALS, Progress, generator, run_trials
+from .trials import TRIALS, Progress, run_trials
 
 SIZE = Limit("the matrix size n", 10**9)
 DIMENSION = Limit("the dimension p", 10**15)

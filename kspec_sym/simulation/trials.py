@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..limits import Limit
+from ..randomness import generator
 from .memory import require_memory
 
 Result = TypeVar("Result")
@@ -19,16 +20,6 @@ Trial = Callable[[np.random.Generator], Result]
 TRIALS = Limit("the number of trials", 10**6)
 # Enough tasks to keep a cluster busy and a progress bar moving, and few enough to ship cheaply.
 _MOST_TASKS = 512
-
-
-def generator(rng: Any) -> np.random.Generator:
-    """`numpy.random.default_rng`, with our own error."""
-    try:
-        return np.random.default_rng(rng)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"the seed must be a whole number, at least 0, or a NumPy Generator; got {rng!r}"
-        ) from error
 
 
 def run_trials(

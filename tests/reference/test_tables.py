@@ -89,6 +89,12 @@ def test_a_table_records_what_it_is_of(table):
     assert ks.reference_table(ks.Kernel("tanh(x)"), [], gamma=1, digits=5).status == "estimated"
 
 
+def test_a_parameter_named_gamma_is_kept_apart_from_the_ratio():
+    table = ks.reference_table(ks.Kernel("gamma*x"), [], gamma=2, values={"gamma": 5})
+    assert table.kernel == "gamma_k*x"
+    assert (table.parameters["gamma_k"], table.parameters["gamma"]) == ("5", "2")
+
+
 def test_m_is_left_out_where_it_has_no_value(table):
     assert [row["x"] for row in table.cdf] == ["-1/3", "sqrt(2)", "0.5", "1e-30", "2"]
     assert "2" not in [row["z_re"] for row in table.stieltjes]

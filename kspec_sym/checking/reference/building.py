@@ -56,7 +56,7 @@ def reference_table(
         raise InputError(f"each quantity must be one of {', '.join(SECTIONS)}; got {quantities!r}")
     law = _numeric_law(source, gamma, values)
     places = _read_points(default_points(law) if points is None else points)
-    kernel = source if isinstance(source, Kernel) else kernel_of(source)
+    kernel = source.subs(renamings(source)) if isinstance(source, Kernel) else kernel_of(source)
     record: Row = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
