@@ -117,7 +117,12 @@ def real_and_imaginary(formula: sp.Expr) -> Parts:
 
 def _times(first: Parts, second: Parts) -> Parts:
     (a, b), (c, d) = first, second
-    return a * c - b * d, a * d + b * c
+    return _product(a, c) - _product(b, d), _product(a, d) + _product(b, c)
+
+
+def _product(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+    # Given a zero, SymPy would evaluate the other factor to see that it is finite.
+    return sp.S.Zero if first is sp.S.Zero or second is sp.S.Zero else first * second
 
 
 def squared_modulus(real: sp.Expr, imaginary: sp.Expr) -> sp.Expr:

@@ -127,6 +127,9 @@ def _with_common_factor(terms: list[sp.Expr]) -> sp.Expr:
     shared = first.intersection(*others)
     inner = sp.Add(*(sp.Mul(*(f for f in sp.Mul.make_args(t) if f not in shared)) for t in terms))
     content, primitive = inner.primitive()
+    is_number = primitive.is_number and not primitive.has(Expectation)
+    if primitive.is_negative if is_number else primitive.could_extract_minus_sign():
+        content, primitive = -content, -primitive
     return sp.Mul(content, *shared, primitive)
 
 
@@ -181,8 +184,10 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 
 def _erfc(argument: sp.Expr) -> sp.Expr:
-    if argument.is_number and argument.is_negative:
-        return 2 - sp.erfc(-argument, evaluate=False)
+    """A number's tail is the small one, whichever way SymPy would turn it."""
+    if argument.is_number and (argument.is_positive or argument.is_negative):
+        tail = sp.erfc(argument if argument.is_positive else -argument, evaluate=False)
+        return tail if argument.is_positive else 2 - tail
     return sp.erfc(argument)
 
 
@@ -199,7 +204,11 @@ def _gamma(order: sp.Expr) -> sp.Expr:
 
 
 def _upper_gamma(order: sp.Expr, point: sp.Expr) -> sp.Expr:
-    order, steps = _lowest_order(order)
+    lowest, steps = _lowest_order(order)
+    if steps < 0 and order.free_symbols:
+        # Stepping down would divide by an order that may be zero.
+        return sp.uppergamma(order, point)
+    order = lowest
     value, edge = sp.uppergamma(order, point), _power(point, order) * sp.exp(-point)
     for step in range(steps):
         value = multiplied_out((order + step) * value + edge * point**step)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -72,15 +73,28 @@ def _read(formula: Any) -> sp.Expr:
 
 def mean_in(case: Case, formula: sp.Expr, data: Data) -> sp.Expr:
     """The mean of a `cartesian` formula in one case of its parameters, not yet tidied."""
-    # A node inside is a constant, and its own x must stay out of the way.
-    constants = {node: sp.Dummy(real=True) for node in formula.atoms(Expectation)}
-    formula = formula.xreplace(constants)
+    formula = formula.xreplace({node: _Constant.of(node) for node in formula.atoms(Expectation)})
     _require_real_constants(formula, case)
     if data == "real":
-        mean = line_expectation(formula.xreplace({x: u}), REAL, case)
-    else:
-        mean = plane_expectation(formula, case)
-    return mean.xreplace({name: node for node, name in constants.items()})
+        return line_expectation(formula.xreplace({x: u}), REAL, case)
+    return plane_expectation(formula, case)
+
+
+class _Constant(sp.Dummy):
+    """Stands for a node inside a formula, whose own x must stay out of the way."""
+
+    node: Expectation
+
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def of(node: Expectation) -> "_Constant":
+        constant = _Constant(real=True)
+        constant.node = node
+        return constant
+
+
+def _with_nodes(formula: sp.Basic) -> sp.Basic:
+    return formula.xreplace({constant: constant.node for constant in formula.atoms(_Constant)})
 
 
 def _require_real_constants(formula: sp.Expr, case: Case) -> None:
@@ -101,9 +115,9 @@ def derive(work: _Work, facts: Sequence[sp.Expr] = ()) -> Derived:
     """
     kept, covers_all = _accepted_cases(work, Case(list(facts)))
     columns = zip(*(one.value() for one in kept), strict=True)
-    values = tuple(_joined(column, kept) for column in columns)
+    values = tuple(_with_nodes(_joined(column, kept)) for column in columns)
     shared = [fact for fact in kept[0].case.facts if all(fact in k.case.facts for k in kept)]
-    return Derived(values, _conditions(kept, covers_all), tuple(shared))
+    return Derived(values, _with_nodes(_conditions(kept, covers_all)), tuple(shared))
 
 
 def _accepted_cases(work: _Work, within: Case) -> tuple[list[Derivation[Any]], bool]:

@@ -120,11 +120,14 @@ def in_exponentials(wave: sp.Expr) -> sp.Expr:
 
 
 def _lowest_terms(power: sp.Pow) -> sp.Expr:
-    """Clear fractions from a denominator such as 1 + 1/u^2."""
+    """Clear fractions from a denominator such as 1 + 1/u^2, and powers of u from u^2 + u^4."""
     base = power.base
-    if power.exp.is_Integer and base.is_rational_function(u) and not base.is_polynomial(u):
+    if not (power.exp.is_Integer and base.is_Add and base.is_rational_function(u)):
+        return power
+    if not base.is_polynomial(u):
         return sp.cancel(base) ** power.exp
-    return power
+    lowest = min(polynomial_of(base) or [0])
+    return u ** (lowest * power.exp) * sp.cancel(base / u**lowest) ** power.exp if lowest else power
 
 
 def _rising_floor(inner: sp.Expr) -> sp.Expr:

@@ -105,7 +105,18 @@ class FormulaKernel:
 
     @cached_property
     def on_arrays(self) -> Callable[[Any], Any]:
-        function = vectorize(self.formula, [x] if self.data == "real" else [x, y, z])
+        formula = self.formula.replace(_is_gated, _gated)
+        function = vectorize(formula, [x] if self.data == "real" else [x, y, z])
         if self.data == "real":
             return function
         return lambda points: function(points.real, points.imag, points)
+
+
+def _is_gated(part: sp.Basic) -> bool:
+    return part.is_Mul and any(isinstance(factor, sp.Heaviside) for factor in part.args)
+
+
+def _gated(product: sp.Expr) -> sp.Expr:
+    """Zero where a step is, even if another factor has no value there, as in log(x) H(x - 1)."""
+    steps = (factor for factor in product.args if isinstance(factor, sp.Heaviside))
+    return sp.Piecewise((0, sp.Or(*(step.args[0] < 0 for step in steps))), (product, True))

@@ -1,5 +1,7 @@
 """Exact rules, on the integrals that general integrators get wrong."""
 
+import math
+
 import pytest
 import sympy as sp
 
@@ -27,12 +29,21 @@ from kspec_sym.notation import assume_positive, substitute
         ("x softplus(x)", "1/2"),
         ("sigmoid(x - 1) + sigmoid(x + 1)", "1"),
         ("floor(x)", "-1/2"),
+        ("|x|^(a + 1)/|x|", "2^(a/2) Gamma((a + 1)/2)/sqrt(pi)"),
+        ("sign(x (x - 1) - 2)", "erfc(sqrt(2)) - erf(1/sqrt(2))"),
+        ("Heaviside(min(exp(-x^4), x^2))", "1"),
     ],
 )
 def test_closed_forms(body, expected):
     value = ks.expect(body)
     assert not value.has(ks.Expectation)
     assert is_zero(value - assume_positive(ks.parse(expected)))
+
+
+def test_a_node_inside_is_a_constant():
+    spread = float(ks.expect("tanh(x)^2"))
+    value = ks.expect("Heaviside(x) Heaviside(E[tanh(x)^2] - x)")
+    assert float(value) == pytest.approx(math.erf(spread / math.sqrt(2)) / 2)
 
 
 def test_a_narrow_gaussian():

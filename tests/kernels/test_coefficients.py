@@ -190,4 +190,5 @@ def test_the_hermitian_condition_may_fail_on_a_null_set():
 def test_a_kernel_evaluates_and_pickles():
     kernel = ks.Kernel("modrelu(z, 1)")
     assert kernel([3j, 0.5]) == pytest.approx([2j, 0])
+    assert list(ks.Kernel("sqrt(x) Heaviside(x)")([-1, 4])) == [0, 2]
     assert coefficients(pickle.loads(pickle.dumps(kernel))) == coefficients(kernel)

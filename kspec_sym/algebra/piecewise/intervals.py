@@ -104,7 +104,7 @@ class _Interval:
 
     def _rough_ends(self, formula: sp.Expr) -> list[float] | None:
         """About the values at the two ends, if they are numbers and not too many steps apart."""
-        ends = [_rough(formula.xreplace({self.variable: end})) for end in (self.low, self.high)]
+        ends = [_rough(_limit(formula, self.variable, end)) for end in (self.low, self.high)]
         return ends if abs(ends[1] - ends[0]) <= _MOST_STEPS else None
 
     def _sign(self, formula: sp.Expr) -> int | None:
@@ -154,6 +154,8 @@ class _Interval:
             return self._side_of(level)
         if term.is_Pow:
             return self._compare_power(term.base, term.exp, level)
+        if term.is_Mul and level != 0 and term.is_rational_function(self.variable):
+            return self._sign(sp.factor(term - level))
         if term.is_Mul:
             return self._sign(term) if level == 0 else _plain_sign(term - level)
         inner = term.args[0]
@@ -177,6 +179,8 @@ class _Interval:
                 return self._compare_cosine(inner - sp.pi / 2, level)
             case sp.tan():
                 return self._sign((sp.sin(inner) - level * sp.cos(inner)) * sp.cos(inner))
+            case sp.Max() | sp.Min():
+                return self._compare_extreme(term, level)
             case sp.floor() if level.is_number:
                 return self._compare_floor(inner, level)
         return _plain_sign(term - level)
@@ -217,6 +221,14 @@ class _Interval:
                 return _product(-1, outside)
         return -1
 
+    def _compare_extreme(self, term: sp.Expr, level: sp.Expr) -> int | None:
+        """Which argument wins may be unknown, and still not matter."""
+        direction = 1 if isinstance(term, sp.Max) else -1
+        sides = {self._sign(argument - level) for argument in term.args}
+        if direction in sides:
+            return direction
+        return None if None in sides else 0 if 0 in sides else -direction
+
     def _compare_floor(self, inner: sp.Expr, level: sp.Expr) -> int | None:
         step = sp.floor(level)
         above, below = self._sign(inner - step), self._sign(inner - step - 1)
@@ -232,6 +244,12 @@ def _product(*signs: int | None) -> int | None:
 
 def _plain_sign(formula: sp.Expr) -> int | None:
     return 1 if formula.is_positive else -1 if formula.is_negative else None
+
+
+def _limit(formula: sp.Expr, variable: sp.Symbol, end: sp.Expr) -> sp.Expr:
+    if end.is_infinite and formula.is_rational_function(variable):
+        formula, end = sp.cancel(formula.xreplace({variable: 1 / variable})), sp.S.Zero
+    return formula.xreplace({variable: end})
 
 
 def _rough(value: sp.Expr) -> float:
@@ -276,6 +294,6 @@ def _as_quadratic(formula: sp.Expr, variable: sp.Symbol) -> tuple[sp.Expr, ...] 
     constant, terms = _linear_form(sp.expand(formula), variable)
     if len(terms) == 2:
         for (square, a), (term, b) in (terms, terms[::-1]):
-            if term**2 == square:
-                return term, a, b, constant
+            if term**2 in (square, -square):
+                return term, a * square / term**2, b, constant
     return None

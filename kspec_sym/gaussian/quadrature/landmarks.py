@@ -57,7 +57,9 @@ def _real(parts: Iterator[sp.Expr], variables: tuple[sp.Symbol, ...]) -> tuple[s
 def guards(formula: sp.Expr, *variables: sp.Symbol) -> tuple[sp.Expr, ...]:
     """Real formulas that vanish at each real singular point."""
     parts = (part for node in _nodes(formula, variables) for part in _singular_parts(node))
-    return tuple(guard for guard in _real(parts, variables) if not guard.is_positive)
+    # A radius is positive, and still reaches zero.
+    anywhere = {variable: sp.Dummy(real=True) for variable in variables}
+    return tuple(g for g in _real(parts, variables) if not g.xreplace(anywhere).is_positive)
 
 
 @lru_cache(maxsize=2048)

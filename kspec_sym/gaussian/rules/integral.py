@@ -33,6 +33,15 @@ class Integral:
     def is_bounded(self) -> bool:
         return bool(self.low != -sp.oo and self.high != sp.oo)
 
+    @property
+    def powers(self) -> dict[sp.Expr, sp.Expr]:
+        """The exponent of each base in the rest."""
+        powers: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+        for factor in sp.Mul.make_args(self.family.rest):
+            base, exponent = factor.as_base_exp()
+            powers[base] += exponent
+        return dict(powers)
+
     def decays(self) -> bool:
         """Whether the Gaussian factor decays. With parameters, that becomes a condition."""
         return self.case.require_positive(real_and_imaginary(self.family.width)[0])
@@ -59,6 +68,9 @@ class Integral:
                 left[n - 1] -= multiply(term, drift)
         return primitive, left[0]
 
+    def reflected(self) -> "Integral":
+        return self.in_variable(-sp.S.One, sp.S.Zero)
+
     def in_variable(self, slope: sp.Expr, intercept: sp.Expr) -> "Integral":
         """The same integral, with slope * u + intercept as its new variable u."""
         width, drift, rest = self.family
@@ -66,14 +78,14 @@ class Integral:
         exponent = polynomial_of(-width * old**2 + drift * old)
         assert exponent is not None
         side = self.case.sign(slope)
-        scale = sp.exp(exponent[0]) / (side * slope)
+        constant, rest = rest.xreplace({u: old}).as_independent(u, as_Add=False)
+        scale = constant * sp.exp(exponent[0]) / (side * slope)
         polynomial = polynomial_of(value_at(self.polynomial, old) * scale)
         assert polynomial is not None
         low, high = (
             side * end if end.is_infinite else multiplied_out(slope * end + intercept)
             for end in (self.low, self.high)[::side]
         )
-        rest = rest.xreplace({u: old})
         return Integral(polynomial, Family(-exponent[2], exponent[1], rest), low, high, self.case)
 
 

@@ -15,16 +15,15 @@ _ORDER = sp.Dummy("s", real=True)
 
 def power_rule(integral: Integral) -> sp.Expr | None:
     """v^s log(v)^k, for a straight line v that doesn't change sign on the interval."""
-    found = _power_and_logarithm(integral.family.rest)
+    if _lies_left_of_zero(integral):
+        integral = integral.reflected()
+    found = _power_and_logarithm(integral.powers)
     if found is None or not integral.decays():
         return None
     line, power, logarithms = found
     moved = integral.with_rest(integral.polynomial, sp.S.One).in_variable(*line)
-    whole = power.is_Integer and not logarithms
-    if whole and moved.high != sp.oo and moved.case.order(moved.high) <= 0:
-        flipped = moved.in_variable(-sp.S.One, sp.S.Zero)
-        value = power_rule(flipped.with_rest(flipped.polynomial, u**power))
-        return None if value is None else (-1) ** power * value
+    if power.is_Integer and not logarithms and _lies_left_of_zero(moved):
+        return power_rule(moved.with_rest(moved.polynomial, u**power))
     if moved.low == -sp.oo or (start := moved.case.order(moved.low)) < 0:
         return None
     if start == 0:
@@ -40,10 +39,15 @@ def power_rule(integral: Integral) -> sp.Expr | None:
     return _centred(moved, _ORDER).diff(_ORDER, logarithms).xreplace({_ORDER: power})
 
 
-def _power_and_logarithm(rest: sp.Expr) -> tuple[tuple[sp.Expr, sp.Expr], sp.Expr, int] | None:
+def _lies_left_of_zero(integral: Integral) -> bool:
+    return bool(integral.high.is_extended_nonpositive)
+
+
+def _power_and_logarithm(
+    powers: dict[sp.Expr, sp.Expr],
+) -> tuple[tuple[sp.Expr, sp.Expr], sp.Expr, int] | None:
     bases, power, logarithms = set(), sp.S.Zero, 0
-    for factor in sp.Mul.make_args(rest):
-        base, exponent = factor.as_base_exp()
+    for base, exponent in powers.items():
         if isinstance(base, sp.log) and exponent.is_Integer and exponent > 0:
             base, logarithms = base.args[0], logarithms + int(exponent)
         else:
@@ -89,7 +93,7 @@ def logarithm_rule(integral: Integral) -> sp.Expr | None:
         return None
     inner = family.rest.args[0]
     if inner == -u:
-        return logarithm_rule(integral.in_variable(-sp.S.One, sp.S.Zero))
+        return logarithm_rule(integral.reflected())
     if not inner.is_polynomial(u) or not integral.decays():
         return None
     if inner == u and integral.low == 0:

@@ -18,13 +18,13 @@ _Fraction = tuple[sp.Expr, sp.Expr, sp.Expr]
 
 
 def quadratic_rule(integral: Integral) -> sp.Expr | None:
-    powers = dict(factor.as_base_exp() for factor in sp.Mul.make_args(integral.family.rest))
+    powers = integral.powers
     if not all(b.is_polynomial(u) and not p.has(u, sp.I) for b, p in powers.items()):
         return None
     if integral.high != sp.oo and integral.case.order(integral.high) <= 0:
-        return quadratic_rule(integral.in_variable(-sp.S.One, sp.S.Zero))
+        return quadratic_rule(integral.reflected())
     own = powers.pop(u, sp.S.Zero)
-    if not powers:
+    if not any(base.has(u) for base in powers):
         return None
     fractions = _partial_fractions(powers, integral.case)
     if fractions is None or not integral.decays():
