@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from .. import __version__
-from . import check, derive, kernels, reference, simulate
+from . import check, cluster, derive, kernels, reference, simulate
 from .output import emit
 
 app = typer.Typer(
@@ -64,5 +64,5 @@ def _options(
     """
 
 
-for _module in (derive, simulate, reference, check, kernels):
+for _module in (derive, simulate, reference, check, cluster, kernels):
     app.command(_module.__name__.rpartition(".")[2], cls=_FormulaCommand)(_module.command)

@@ -1,6 +1,7 @@
 """Kernel spectral clustering of Gaussian mixtures: the bulk, the spikes and their eigenvectors."""
 
 from .equivalent import RandomEquivalent, random_equivalent
+from .model_file import load_model
 from .models import BlockMixture, ExplicitMixture, FreeMixture, Mixture
 from .result import Clustering, spectral_clustering
 from .spikes import Spike
@@ -13,6 +14,7 @@ __all__ = [
     "Mixture",
     "RandomEquivalent",
     "Spike",
+    "load_model",
     "random_equivalent",
     "spectral_clustering",
 ]

@@ -1,6 +1,7 @@
 """Exact values at special points of the curve of solutions, by elimination."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -24,19 +25,26 @@ def exact_value(
     Elimination gives a polynomial that holds its values at all such points, and the enclosure
     `ball_at(bits)` picks the root.
     """
-    ring = Ring(1, [*curve.coordinates, curve.equation, condition, formula])
-    generators: list[Any] = [ring.quotient(coordinate)[0] for coordinate in curve.coordinates]
+    return identify_root(_eliminate(curve.coordinates, curve.equation, condition, formula), ball_at)
+
+
+@lru_cache(maxsize=64)
+def _eliminate(
+    coordinates: tuple[sp.Symbol, ...], equation: sp.Expr, condition: sp.Expr, formula: sp.Expr
+) -> list[sp.Expr]:
+    ring = Ring(1, [*coordinates, equation, condition, formula])
+    generators: list[Any] = [ring.quotient(coordinate)[0] for coordinate in coordinates]
     first, second = (generator.degrees().index(1) for generator in generators)
     top, bottom = ring.quotient(formula)
     value = ring.variables[0] * bottom - top
     candidates = ring.one
-    for fixing, relation in _intersections(ring, curve.equation, condition, first, second):
+    for fixing, relation in _intersections(ring, equation, condition, first, second):
         DEGREE.check(degree(fixing, first) * degree(relation, second))
         along = primitive(relation.resultant(value, second), 0) if degree(value, second) else value
         found = ring.reduce(fixing.resultant(along, first))
         if degree(found, 0) > 0:
             candidates *= found
-    return identify_root(formulas(ring, ring.reduce(candidates)), ball_at)
+    return formulas(ring, ring.reduce(candidates))
 
 
 def _intersections(

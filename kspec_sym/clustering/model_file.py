@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import InputError
-from ..files import check_keys, naming, read_toml
+from ..toml_files import check_keys, naming, read_toml
 from .law_text import read_law
 from .models import BlockMixture, ExplicitMixture, FreeMixture, Mixture
 

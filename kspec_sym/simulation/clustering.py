@@ -18,6 +18,7 @@ from ..clustering import (
 from ..errors import InputError
 from ..limits import Limit
 from ..plotting.clustering import draw_eigenvector
+from ..randomness import generator
 from .clustering_data import class_sizes, classes_of
 from .clustering_draws import Draws, Estimate
 from .clustering_trial import ClusteringTrial, Window
@@ -25,7 +26,7 @@ from .ensembles import Floats
 from .law_matrix import sample_count
 from .memory import require_memory
 from .runs import DIMENSION
-from .trials import TRIALS, Progress, generator, run_trials
+from .trials import TRIALS, Progress, run_trials
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,9 +90,7 @@ class ClusteringSimulation:
                 f"an eigenvector has levels only at a simple spike; these are {simple}"
             )
         predicted = self.predicted[spike]
-        levels = np.array(predicted.signs) * np.sqrt(
-            np.divide(predicted.alignments, self.sizes)
-        )
+        levels = np.array(predicted.signs) * np.sqrt(np.divide(predicted.alignments, self.sizes))
         spreads = np.sqrt(np.divide(predicted.variances, self.sizes))
         vector = self._draws(matrix).eigenvectors[spike][:, 0]
         title = f"{_TITLES[matrix]}, spike at {predicted.location:.4g}"

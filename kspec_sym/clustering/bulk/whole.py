@@ -29,6 +29,8 @@ from .sweep import Band, Spectrum
 
 EXACT_CLASSES = Limit("the number of classes in an exact result", 4)
 EXACT_BLOCKS = Limit("the number of blocks in an exact result", 8)
+EXACT_UNLIKE = Limit("the number of classes or blocks in an exact result for unlike covariances", 3)
+_UNKNOWNS = sp.symbols("h:3", cls=sp.Dummy)
 
 
 class MixtureBulk:
@@ -143,9 +145,8 @@ def _point_in_formulas(equations: Equations) -> Point:
     """The equations with one unknown h for each set of classes that they can't tell apart."""
     kinds = [0] * EXACT_CLASSES.check(len(equations.counts.values))
     EXACT_BLOCKS.check(equations.covariances.size)
-    unknowns = sp.symbols("h:3", cls=sp.Dummy)
     while True:
-        state = np.array([*(unknowns[kind] for kind in kinds), unknowns[2]])
+        state = np.array([*(_UNKNOWNS[kind] for kind in kinds), _UNKNOWNS[2]])
         point = Point(equations, state, Z, FORMULAS)
         rows = [in_lowest_terms(residual) for residual in point.residual]
         distinct = list(dict.fromkeys(rows))
@@ -153,6 +154,7 @@ def _point_in_formulas(equations: Equations) -> Point:
             raise LimitError("exact results need at most two kinds of covariance; ask for digits")
         if len(distinct) == len(set(kinds)):
             return point
+        EXACT_UNLIKE.check(max(len(kinds), equations.covariances.size))
         kinds = [distinct.index(row) for row in rows]
 
 

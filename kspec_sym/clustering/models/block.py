@@ -27,6 +27,7 @@ from .base import (
 )
 
 BLOCKS = Limit("the number of blocks", 2000)
+GRAM_ENTRIES = Limit("the number of blocks times the squared number of classes", 50_000)
 
 
 class BlockMixture(Mixture):
@@ -47,6 +48,7 @@ class BlockMixture(Mixture):
         self.gamma = read_positive(gamma, "gamma")
         self.proportions = read_shares(proportions, "proportions", CLASSES)
         self.blocks = read_shares(blocks, "blocks", BLOCKS)
+        GRAM_ENTRIES.check(len(self.blocks) * self.classes**2)
         self.variances = self._read_variances(variances)
         self.tau = self._common_trace(has_floats([blocks, variances]))
         self.mean_grams = self._read_grams(mean_grams)

@@ -1,7 +1,7 @@
 """The paper's special case: two equal classes whose covariances are free, with one law."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -12,6 +12,7 @@ from ...algebra.rings import in_lowest_terms
 from ...algebra.tidy import tidy
 from ...caching import cached_property
 from ...errors import InputError
+from ...laws import Law
 from ...notation import assume_positive, exact_real, m, substitute, to_text, z
 from ...precision import context, midpoint, to_ball
 from ..arithmetic import (
@@ -24,9 +25,6 @@ from ..arithmetic import (
 )
 from ..response import Curve, Depths
 from .base import Mixture, Traces, read_number, read_positive
-
-if TYPE_CHECKING:
-    from ...laws import Law
 
 g = sp.Symbol("g")
 
@@ -44,9 +42,7 @@ class FreeMixture(Mixture):
 
     proportions = (sp.S.Half, sp.S.Half)
 
-    def __init__(self, gamma: Any, covariance: "Law", squared_mean_distance: Any = 0) -> None:
-        from ...laws import Law
-
+    def __init__(self, gamma: Any, covariance: Law, squared_mean_distance: Any = 0) -> None:
         if not isinstance(covariance, Law):
             raise InputError(
                 f'covariance must be a Law, such as marchenko_pastur("1/2"); got {covariance!r:.60}'
@@ -76,12 +72,12 @@ class FreeMixture(Mixture):
         return tidy(2 * self.covariance.free_cumulant(2))
 
     @cached_property
-    def covariance_sum(self) -> "Law":
+    def covariance_sum(self) -> Law:
         """ν ⊞ ν, the law of C₁ + C₂."""
         return self.covariance + self.covariance
 
     @cached_property
-    def law(self) -> "Law":
+    def law(self) -> Law:
         """The limiting law of 𝓛, whose Stieltjes transform is g/γ."""
         ratio = 1 / self.gamma
         return (self.gamma / 2 * self.covariance_sum).sample_covariance(ratio).companion(ratio)
@@ -136,7 +132,7 @@ def _number_or_formula(value: Any, name: str, read: Any) -> sp.Expr:
     return read(formula, name) if formula.is_number else assume_positive(formula)
 
 
-def _parameters(law: "Law") -> list[sp.Expr]:
+def _parameters(law: Law) -> list[sp.Expr]:
     inner = (value for operand in law.recipe.operands for value in _parameters(operand))
     return [*law.recipe.parameters, *inner]
 

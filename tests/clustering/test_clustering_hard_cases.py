@@ -1,0 +1,112 @@
+"""Models at or beside a tie: thresholds, cusps, repeated spikes, zeros and extreme scales."""
+
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+
+import kspec_sym as ks
+
+HALVES, THIRDS = ["1/2"] * 2, ["1/3"] * 3
+SWAPPED = [[1, 3], [3, 1]]
+
+
+def cluster(*model, kernel="1 + x"):
+    return ks.spectral_clustering(ks.BlockMixture(*model), kernel)
+
+
+def unit_variances(gamma, gram):
+    k = len(gram)
+    return cluster(gamma, [sp.Rational(1, k)] * k, [1], [[1]] * k, [gram])
+
+
+@pytest.mark.parametrize(("gamma", "distance"), [(4, "2"), (1, "4"), (3, "4/sqrt(3)")])
+def test_a_spike_appears_only_above_the_threshold(gamma, distance):
+    def spikes(offset):
+        return unit_variances(gamma, [[f"{distance} + {offset}", 0], [0, 0]]).spikes(digits=20)
+
+    assert spikes("0") == spikes("-1e-40") == []
+    (spike,) = spikes("1e-40")
+    root = float(sp.sqrt(gamma))
+    assert float(spike.alignments[0]) * 1e40 == pytest.approx(root / (4 * (1 + root)), rel=1e-12)
+
+
+def test_a_gap_opens_exactly_at_the_cusp():
+    def support(offset):
+        return cluster(f"125/98 + {offset}", [1], HALVES, [[1, 8]]).support(digits=80)
+
+    assert len(support("0")) == len(support("-1e-30")) == 1
+    wide, narrow = (above[0] - below[1] for below, above in map(support, ("1e-10", "1e-30")))
+    # The width grows as the power 3/2 of the offset.
+    assert float(narrow / wide) * 1e30 == pytest.approx(1, rel=1e-6)
+
+
+def test_a_tiny_block_gives_its_own_band():
+    _, (low, high) = cluster(1, [1], ["1 - 1e-30", "1e-30"], [[1, 5]]).support(digits=30)
+    assert low < mpmath.mpf(25) / 4 < high < low + 1e-13
+
+
+def test_a_repeated_spike_sums_over_its_eigenspace():
+    (spike,) = unit_variances(3, 9 * np.eye(3, dtype=int)).spikes(digits=30)
+    assert (spike.multiplicity, spike.signs, spike.status) == (2, None, "estimated")
+    assert float(spike.location) == pytest.approx(40 / 3, rel=1e-15)
+    (exact,) = unit_variances(3, 9 * np.eye(3, dtype=int)).spikes(exact=True)
+    assert exact.alignments == [sp.Rational(13, 27)] * 3
+    assert sum(exact.alignments + exact.variances) == 2
+
+
+@pytest.mark.parametrize("offset", ["1e-13", "1e-40"])
+def test_nearly_repeated_spikes_are_told_apart(offset):
+    first, second = unit_variances(3, [[9, 0, 0], [0, 9, 0], [0, 0, f"9 + {offset}"]]).spikes(60)
+    assert 0 < second.location - first.location < float(offset)
+    assert (first.signs, second.signs) == ([1, -1, 0], [1, 1, -1])
+    assert first.alignments[2] == 0
+
+
+def test_a_spike_at_zero_is_reported_unless_an_atom_is_there():
+    kappa = cluster("1/4", HALVES, HALVES, SWAPPED).kappa_for(0, exact=True)
+    (spike,) = cluster("1/4", HALVES, HALVES, SWAPPED, kernel=1 + ks.x + kappa * ks.x**2).spikes(30)
+    assert (spike.location, float(spike.alignments[0])) == (0, 3 / 8)
+    assert cluster(3, HALVES, HALVES, SWAPPED).spikes() == []
+    for side in (1, -1):
+        (spike,) = cluster(3, HALVES, HALVES, SWAPPED, kernel=f"1 + x + {side}e-40*x^2").spikes()
+        assert spike.location * 1e40 == pytest.approx(2 * side, rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("gamma", "variances", "atom", "reaches_zero"),
+    [
+        (1, [[1, 1], [1, 1]], 0, True),
+        ("1 + 1e-20", [[1, 1], [1, 1]], "1e-20/(1 + 1e-20)", False),
+        ("3/4", [[2, 0], [2, 0]], "1/3", False),
+        ("1/2", [[2, 0], [2, 0]], 0, True),
+        (1, [[2, 0], [1, 1]], 0, True),
+        (2, [[2, 0], [0, 2]], "1/2", False),
+    ],
+)
+def test_singular_covariances_set_the_atom_and_the_hard_edge(gamma, variances, atom, reaches_zero):
+    result = cluster(gamma, HALVES, HALVES, variances)
+    assert sum(mass for _, mass in result.atoms(exact=True)) == ks.parse(str(atom))
+    assert (result.support()[0][0] == 0) == reaches_zero
+
+
+@pytest.mark.parametrize(("imbalance", "coupling"), [(0, 0), ("1e-9", "1e-8"), ("1e-14", "1e-25")])
+def test_classes_that_barely_overlap(imbalance, coupling):
+    shares = [f"1/2 + {imbalance}", f"1/2 - {imbalance}"]
+    variances = [[f"2 - {coupling}", coupling], [coupling, f"2 - {coupling}"]]
+    result = cluster(3, shares, HALVES, variances, kernel="1 + x - 5x^2")
+    assert result.support() == [pytest.approx((4 - 12**0.5, 4 + 12**0.5), rel=1e-7)]
+    assert [spike.location for spike in result.spikes()] == [pytest.approx(-85 / 6, rel=1e-7)]
+
+
+def test_results_scale_with_the_covariances():
+    huge = [[f"{variance}e200" for variance in row] for row in SWAPPED]
+    (scaled,) = cluster(3, HALVES, HALVES, huge, kernel="1 + x - 1e-199*x^2").spikes()
+    (plain,) = cluster(3, HALVES, HALVES, SWAPPED, kernel="1 + x - 10x^2").spikes()
+    assert scaled.location == pytest.approx(1e200 * plain.location, rel=1e-15)
+    assert scaled.alignments == plain.alignments
+
+
+def test_one_class_has_no_spike():
+    result = cluster(2, [1], [1], [[1]], [[[100]]])
+    assert (result.spikes(), result.best_spike()) == ([], None)
