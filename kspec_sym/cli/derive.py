@@ -21,6 +21,7 @@ from .options import (
     read_kernel,
     read_settings,
     require_values,
+    share_cores,
 )
 from .output import emit
 from .simulate import USUAL_SIZE, save_plot
@@ -57,6 +58,7 @@ def command(
 
     Without --gamma, or without a parameter's value, the results stay symbolic.
     """
+    share_cores()
     from . import derivation_formats as formats
     from .derivation import Derivation
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ..kernels import Kernel
 
 JOBS = Limit("the number of jobs", 256)
+_THREADED_SIZE = 2000
+_PICTURES = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg")
 _SUFFIXES = {".json": "json", ".tex": "latex", ".md": "markdown"}
 
 
@@ -29,24 +31,16 @@ def _writable(path: Path | None) -> Path | None:
 
 
 def _picture(path: Path | None) -> Path | None:
-    if path is not None:
-        from ..plotting import picture_format
-
-        picture_format(path)
+    if path is not None and path.suffix.lower() not in _PICTURES:
+        endings = ", ".join(_PICTURES)
+        raise InputError(f"can't tell the picture format of {path}: end its name in {endings}")
     return _writable(path)
 
 
 def _text_file(path: Path | None) -> Path | None:
-    if path is not None and path.suffix.lower() in (".png", ".pdf", ".svg"):
+    if path is not None and path.suffix.lower() in _PICTURES:
         raise InputError(f"--output writes text; save a picture with --plot {path}")
     return None if path == Path("-") else _writable(path)
-
-
-def _share_cores(jobs: int) -> int:
-    """Give each job one core. NumPy reads this on import, so the option is handled first."""
-    if JOBS.read(jobs, least=1) > 1:
-        os.environ.setdefault("OMP_NUM_THREADS", "1")
-    return jobs
 
 
 def option(*names: str, value: str, help: str, **settings: Any) -> Any:
@@ -72,17 +66,7 @@ Settings = Annotated[
 Digits = Annotated[int, option("--digits", value="N", help="Significant digits of each decimal.")]
 Seed = Annotated[int, option("--seed", value="N", help="Seed of the random draws.")]
 Trials = Annotated[int, option("--trials", value="N", help="How many matrices to draw.")]
-Jobs = Annotated[
-    int,
-    option(
-        "--jobs",
-        "-j",
-        value="N",
-        callback=_share_cores,
-        is_eager=True,
-        help="Trials to run at once.",
-    ),
-]
+Jobs = Annotated[int, option("--jobs", "-j", value="N", help="How many trials run at once.")]
 Plot = Annotated[
     Path | None,
     option("--plot", value="FILE", callback=_picture, help="Save a picture: .png, .pdf or .svg."),
@@ -142,15 +126,26 @@ def output_format(output: Path | None, **wanted: bool) -> str | None:
     return next((name for name, given in wanted.items() if given), implied)
 
 
+def share_cores(jobs: int = 1, n: int | None = None) -> None:
+    """Keep linear algebra on one thread, unless there is one job with large matrices.
+
+    Threads gain little on a small matrix, and make it many times slower on a busy machine.
+    NumPy reads the setting when it is imported, so this must come first.
+    """
+    if jobs > 1 or (n or 0) < _THREADED_SIZE:
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 @contextmanager
-def workers(jobs: int) -> Iterator["Executor"]:
-    """An executor for `--jobs`.
+def workers(jobs: int, n: int | None = None) -> Iterator["Executor"]:
+    """An executor for `--jobs` on matrices of size n. Enter it before NumPy is imported.
 
     Threads suffice, since NumPy computes outside the interpreter lock. Even one job gets a thread,
     so that the main one is free to answer Ctrl-C in the middle of an eigenvalue problem.
     """
     from concurrent.futures import ThreadPoolExecutor
 
+    share_cores(JOBS.read(jobs, least=1), n)
     executor = ThreadPoolExecutor(jobs)
     try:
         yield executor

@@ -65,12 +65,12 @@ def command(
 
     --json and --output include the eigenvalues; a .csv file holds them alone.
     """
-    from ..simulation import simulate
+    with workers(jobs, n) as executor, progress("trials") as report:
+        from ..simulation import simulate
 
-    source = read_kernel(kernel, data, settings)
-    require_values("a simulation", source.parameters)
-    n, p = _sizes(n, p, gamma)
-    with workers(jobs) as executor, progress("trials") as report:
+        source = read_kernel(kernel, data, settings)
+        require_values("a simulation", source.parameters)
+        n, p = _sizes(n, p, gamma)
         run = simulate(
             source, n, p, trials, centre=centre, rng=seed, executor=executor, progress=report
         )

@@ -1,7 +1,7 @@
 """Figures from plain arrays. Matplotlib loads on first use."""
 
 from .convergence import draw_convergence
-from .figures import DATA_COLOUR, LIMIT_COLOUR, MARK_COLOUR, axes, picture_format, saved_figure
+from .figures import DATA_COLOUR, LIMIT_COLOUR, MARK_COLOUR, axes, saved_figure
 from .spectrum import draw_spectrum
 
 __all__ = [
@@ -11,6 +11,5 @@ __all__ = [
     "axes",
     "draw_convergence",
     "draw_spectrum",
-    "picture_format",
     "saved_figure",
 ]

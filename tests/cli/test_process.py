@@ -44,6 +44,23 @@ def test_help_and_version_import_no_mathematics():
     assert subprocess.check_output([*KSPEC, "--version"], text=True) == f"kspec {__version__}\n"
 
 
+@pytest.mark.parametrize("line", ["simulate x --n 9 --p 9", "derive x --gamma 1e6"])
+def test_small_matrices_get_one_thread_before_numpy_loads(line, tmp_path):
+    script = """
+import os, sys
+def watch(event, details):
+    if event == "import" and details[0] == "numpy":
+        print(os.environ.get("OMP_NUM_THREADS"), flush=True)
+        os._exit(0)
+sys.addaudithook(watch)
+del os.environ["OMP_NUM_THREADS"]
+from kspec_sym.cli import main
+main()
+"""
+    call = [sys.executable, "-c", script, *line.split(), "--plot", "a.png"]
+    assert subprocess.check_output(call, cwd=tmp_path, text=True) == "1\n"
+
+
 def test_a_closed_pipe_changes_neither_stderr_nor_the_status():
     reader, writer = os.pipe()
     os.close(reader)

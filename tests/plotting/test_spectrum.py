@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from kspec_sym.errors import InputError
 from kspec_sym.plotting import draw_convergence, draw_spectrum, saved_figure
 
 XS = -2 * np.cos(np.linspace(0, np.pi, 200))
@@ -71,8 +70,3 @@ def test_a_figure_is_saved_in_the_format_of_its_name(tmp_path, name, start):
     with saved_figure(tmp_path / name) as figure:
         draw_spectrum(SEMICIRCLE, ax=figure.subplots(), title=r"$\not math")
     assert (tmp_path / name).read_bytes().startswith(start)
-
-
-def test_an_unknown_picture_format_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"\.png"), saved_figure(tmp_path / "a.docx"):
-        pass

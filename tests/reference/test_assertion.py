@@ -47,10 +47,16 @@ def test_the_usual_slips_fail():
             ks.assert_matches(function, law, quantity)
 
 
+def test_the_function_must_return_one_number():
+    ks.assert_matches(lambda x: ks.semicircle().pdf([x]), ks.semicircle(), points=[0, "1/3"])
+    with pytest.raises(ks.InputError, match="one number"):
+        ks.assert_matches(lambda x: None, ks.semicircle())
+
+
 def test_a_point_is_taken_at_its_binary_value():
     # The float 0.3 lies below 3/10.
     law = ks.discrete({"3/10": "1/2", 1: "1/2"})
-    ks.assert_matches(lambda x: 0, law, "cdf", points=[0.3])
+    ks.assert_matches(lambda x: 0, law, "cdf", points=0.3)
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,12 @@ import math
 import os
 import statistics
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import ArrayLike
 
 from ...algebra import evaluate
 from ...errors import InputError
@@ -27,7 +28,7 @@ def assert_matches(
     function: Callable[[Any], Any],
     reference: Law | ReferenceTable | str | os.PathLike[str],
     quantity: str = "pdf",
-    points: Iterable[complex] | None = None,
+    points: ArrayLike | None = None,
     *,
     rtol: float = 1e-10,
     atol: float | None = None,
@@ -59,7 +60,7 @@ def assert_matches(
 
     failures = []
     for point, wanted in cases:
-        found = np.asarray(function(np.asarray(point)[()]), dtype=complex).item()
+        found = _call(function, point)
         if not _agrees(found, wanted, rtol + _edge_allowance(table, point, quantity), atol):
             shown = found.real if found.imag == 0 else found
             failures.append(f"  at {point!r}: got {shown!r}, expected {wanted!r}")
@@ -68,10 +69,10 @@ def assert_matches(
         raise AssertionError("\n".join([heading, *failures[:_MOST_SHOWN]]))
 
 
-def _table(reference: Any, points: Iterable[complex] | None, quantity: str) -> ReferenceTable:
+def _table(reference: Any, points: ArrayLike | None, quantity: str) -> ReferenceTable:
     if isinstance(reference, Law):
         binary = (
-            None if points is None else [_binary(point, quantity) for point in np.ravel([*points])]
+            None if points is None else [_binary(point, quantity) for point in np.ravel(points)]
         )
         return reference_table(reference, binary, digits=18, moments=0, quantities=[quantity])
     if points is not None:
@@ -85,7 +86,7 @@ def _table(reference: Any, points: Iterable[complex] | None, quantity: str) -> R
 
 def _binary(point: Any, quantity: str) -> sp.Expr:
     """The float that the function will see, exactly."""
-    number = complex(evaluate(str(point)) if isinstance(point, str) else point)
+    number = complex(evaluate(point) if isinstance(point, str) else point)
     if not cmath.isfinite(number):
         raise InputError(f"a point must be finite; got {point}")
     if number.imag and quantity != "stieltjes":
@@ -103,6 +104,14 @@ def _cases(table: ReferenceTable, section: str) -> list[tuple[complex, complex]]
         )
         for row in table.stieltjes
     ]
+
+
+def _call(function: Callable[[Any], Any], point: complex) -> complex:
+    # A NumPy scalar suits code that was written for floats, and code that was written for arrays.
+    result = function(np.asarray(point)[()])
+    if result is None or np.size(result) != 1:
+        raise InputError(f"the function must return one number; at {point} it gave {result!r:.80}")
+    return complex(np.ravel(result)[0])
 
 
 def _float(text: str) -> float:
