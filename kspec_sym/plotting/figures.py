@@ -31,7 +31,7 @@ def axes(ax: "Axes | None") -> "Axes":
 def saved_figure(
     path: str | os.PathLike[str], size: tuple[float, float] = _SIZE
 ) -> Iterator["Figure"]:
-    """Yield a figure, and save it whole, in the format that its name implies. It needs no screen."""
+    """Yield a figure that needs no screen, and save it whole, in the format of its name."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=size, layout="constrained")
