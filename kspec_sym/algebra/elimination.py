@@ -158,6 +158,7 @@ def common_factor(
     """The greatest common divisor of two polynomials in one variable, up to a constant."""
     if not ring.relations:
         return first.gcd(second)
+    # Reducing on the way would hide the contents whose removal keeps the remainders small.
     while not second.is_zero():
         first, second = second, _divide(ring, first, second, variable)[1]
     return first
@@ -165,7 +166,7 @@ def common_factor(
 
 def without_repeated_roots(ring: Ring, polynomial: Polynomial) -> Polynomial:
     repeated = common_factor(ring, polynomial, polynomial.derivative(0))
-    return _divide(ring, polynomial, repeated, 0)[0]
+    return _quotient(ring, polynomial, repeated, 0)
 
 
 def without_content(ring: Ring, polynomial: Polynomial) -> Polynomial:
@@ -176,7 +177,13 @@ def without_content(ring: Ring, polynomial: Polynomial) -> Polynomial:
         content = common_factor(ring, coefficient, content, 1)
         if degree(content, 1) == 0:
             return polynomial
-    return _divide(ring, polynomial, content, 1)[0]
+    return _quotient(ring, polynomial, content, 1)
+
+
+def _quotient(ring: Ring, dividend: Polynomial, divisor: Polynomial, variable: int) -> Polynomial:
+    if degree(divisor, variable) == 0:
+        return dividend
+    return _without_constants(ring, ring.reduce(_divide(ring, dividend, divisor, variable)[0]))
 
 
 def _divide(
@@ -185,14 +192,15 @@ def _divide(
     """The quotient and the remainder, each up to a nonzero constant."""
     if is_zero(ring.to_formula(coefficients(divisor, variable)[-1])) is not False:
         raise UndecidedError("the constants may be related in a way that can't be proved")
-    # With no radical in the leading coefficient, the remainders' contents can be divided out.
-    divisor = ring.reduce(divisor * rationalising_factor(ring, coefficients(divisor, variable)[-1]))
     lead = coefficients(divisor, variable)[-1]
     quotient, remainder = 0 * lead, dividend
     while (excess := degree(remainder, variable) - degree(divisor, variable)) >= 0:
         term = coefficients(remainder, variable)[-1] * ring.variables[variable] ** excess
-        quotient = ring.reduce(quotient * lead + term)
-        remainder = ring.reduce(remainder * lead - term * divisor)
+        quotient, remainder = quotient * lead + term, remainder * lead - term * divisor
+    while (
+        not remainder.is_zero() and ring.reduce(top := coefficients(remainder, variable)[-1]) == 0
+    ):
+        remainder -= top * ring.variables[variable] ** degree(remainder, variable)
     return _without_constants(ring, quotient), _without_constants(ring, remainder)
 
 
@@ -208,26 +216,8 @@ def _without_constants(ring: Ring, polynomial: Polynomial) -> Polynomial:
 
 def rationalising_factor(ring: Ring, constant: Polynomial) -> Polynomial:
     """What `constant` must be multiplied by to lose its radicals."""
-    if (inverse := _inverse_in_number_field(ring, constant)) is not None:
-        return inverse
     # By Cayley and Hamilton, the norm is the constant times a polynomial in the constant.
     norm, *rest = coefficients(ring.norm(ring.variables[0] - constant), 0)
     if norm.is_zero():
         raise UndecidedError("the radicals are related in a way that isn't known")
     return reduce(lambda factor, c: ring.reduce(factor * constant + c), reversed(rest))
-
-
-def _inverse_in_number_field(ring: Ring, constant: Polynomial) -> Polynomial | None:
-    """By Euclid's algorithm, if the constant holds one algebraic number and nothing else."""
-    for index, relation in ring.relations.items():
-        if all(sum(p.degrees()) == degree(p, index) for p in (constant, relation)):
-            element, modulus = (
-                fmpq_poly([c.leading_coefficient() for c in coefficients(part, index)])
-                for part in (constant, relation)
-            )
-            common, inverse, _ = element.xgcd(modulus)
-            powers = (
-                c * relation.context().gen(index) ** k for k, c in enumerate(inverse.coeffs())
-            )
-            return sum(powers) if common.is_one() else None
-    return None

@@ -43,7 +43,9 @@ def _conditions(recipe: Recipe) -> Iterator[str | None]:
             yield from _shares(values, "weight", "weights")
         case "compress":
             yield _positive(values[0], "the fraction")
-            yield _at_least_zero(1 - values[0], "1 minus the fraction")
+            yield _signed(
+                1 - values[0], 0, f"the fraction must be at most 1; got {to_text(values[0])}"
+            )
         case "mobius":
             yield _pole_is_clear(operands[0], *values[2:])
         case "free_product":
@@ -60,21 +62,21 @@ def _conditions(recipe: Recipe) -> Iterator[str | None]:
 
 
 def _positive(value: sp.Expr, name: str) -> str | None:
-    return _signed(value, name, 1, "positive")
+    return _signed(value, 1, f"{name} must be positive; got {to_text(value)}")
 
 
 def _at_least_zero(value: sp.Expr, name: str) -> str | None:
-    return _signed(value, name, 0, "zero or more")
+    return _signed(value, 0, f"{name} must be zero or more; got {to_text(value)}")
 
 
-def _signed(value: sp.Expr, name: str, least: int, word: str) -> str | None:
+def _signed(value: sp.Expr, least: int, refusal: str) -> str | None:
     general = assume_positive(value)
     if general.free_symbols:
         holds = general.is_positive if least else general.is_nonnegative
     else:
-        holds = sign(general, name) >= least
+        holds = sign(general) >= least
     if holds is False:
-        raise InputError(f"{name} must be {word}; got {to_text(value)}")
+        raise InputError(refusal)
     return None if holds else f"This needs {to_text(value)} {'>' if least else '>='} 0."
 
 

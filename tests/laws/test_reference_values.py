@@ -1,14 +1,12 @@
 import json
 from pathlib import Path
 
-import mpmath
 import pytest
 
 import kspec_sym as ks
+from tests.laws.accuracy import assert_digits
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "laws.json").read_text())["cases"]
-MP = mpmath.MPContext()
-MP.dps = 60
 
 
 def kernel_law(case):
@@ -16,8 +14,8 @@ def kernel_law(case):
 
 
 def followed_from_infinity(case):
-    """The same law as a direct sum of two copies, which has no fast path."""
-    return ks.direct_sum([kernel_law(case)] * 2, ["1/3", "2/3"])
+    """The same law as a whole corner of a direct sum of copies, which has no fast path."""
+    return ks.direct_sum([kernel_law(case)] * 2, ["1/3", "2/3"]).compress(1)
 
 
 def pairs(case, law, digits):
@@ -30,14 +28,21 @@ def pairs(case, law, digits):
         m = law.stieltjes(f"{row['z_re']} + ({row['z_im']})*I", digits)
         yield from ((m.real, row["re"]), (m.imag, row["im"]))
     yield from ((law.pdf(row["x"], digits), row["value"]) for row in case["density"])
-    for row in case["cdf"]:
-        yield law.cdf(row["x"], digits), row["value"]
-        yield law.icdf(row["value"], digits and 40), ks.evaluate(row["x"], 60), 39
+    yield from ((law.cdf(row["x"], digits), row["value"]) for row in case["cdf"])
 
 
 @pytest.mark.parametrize("build", [kernel_law, followed_from_infinity])
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_stored_values_to_48_digits(case, build):
-    for value, stored, *digits in pairs(case, build(case), 50):
-        error = abs(MP.mpf(value) - MP.mpf(stored))
-        assert error <= abs(MP.mpf(stored)) * MP.mpf(10) ** -min([48, *digits])
+class TestStoredValues:
+    def test_to_48_digits(self, case, build):
+        for value, stored in pairs(case, build(case), 50):
+            assert_digits(value, stored, 48)
+
+    def test_without_digits(self, case, build):
+        for value, stored in pairs(case, build(case), None):
+            assert_digits(value, stored, 15)
+
+    def test_quantiles(self, case, build):
+        law = build(case)
+        for row in case["cdf"]:
+            assert_digits(law.icdf(row["value"], 45), ks.evaluate(row["x"], 60), 45)

@@ -16,13 +16,15 @@ from flint import acb, acb_poly, arb, fmpq
 
 from ...caching import cached_property
 from ...errors import PrecisionError
-from ...precision import ball_precision, tighten
+from ...precision import ball_precision, precisions, tighten
 from .curve import Curve
 
 Singularity = Callable[[int], acb]
 
 # An irregular scale keeps the centres off singular points such as z = i.
 _IRREGULAR = fmpq(0x12E3779B9, 2**31)
+# This many spans away, a few moments give m, and no cell is needed.
+FAR = 2**10
 _HALF_DIAGONAL = 0.7072
 _ROUGH_BITS = 5
 # Singular points more than this many sides away limit neither a square nor those inside it.
@@ -43,7 +45,7 @@ class Cell:
 
     value: acb
     # How many bits it took to tell the branch from the others here.
-    rough_bits: int
+    rough_bits = _ROUGH_BITS
 
     def __init__(self, atlas: "Atlas", x: fmpq, y: fmpq, size: fmpq, parent: "Cell | None") -> None:
         self.atlas, self.x, self.y, self.size, self.parent = atlas, x, y, size, parent
@@ -63,7 +65,7 @@ class Cell:
             tight = tighten(self.atlas.curve.at(self.centre, work), rough, work)
         if tight is None or not tight.imag > 0:
             return False
-        self.value, self.rough_bits = tight, bits
+        self.value = tight
         return True
 
     def working(self, bits: int) -> int:
@@ -73,6 +75,7 @@ class Cell:
         """Step from a nearby cell to this one."""
         for bits in (max(_ROUGH_BITS, other.rough_bits * 3 // 4) * 2**k for k in range(10)):
             if self.settle(other.value_at(self.centre, bits), bits):
+                self.rough_bits = bits
                 return self
         raise PrecisionError("two branches of this law's polynomial are too close to tell apart")
 
@@ -112,9 +115,13 @@ class Cell:
     @cached_property
     def _crossing_disc(self) -> tuple[arb, arb]:
         """A radius that reaches across the real line, and a bound on m within it."""
-        with ball_precision(bits := self.working(64)):
-            radius = (self.reach * 0.8).mid()
-            return radius, self.atlas.curve.bound(self.centre, radius, self.reach, bits)
+        for bits in precisions(self.working(64)):
+            with ball_precision(bits):
+                radius = (self.reach * 0.8).mid()
+                bound = self.atlas.curve.bound(self.centre, radius, self.reach, bits)
+            if bound.is_finite():
+                return radius, bound
+        raise PrecisionError("this law's polynomial loses too many digits beside a singular point")
 
     def series(self, terms: int, bits: int) -> acb_poly:
         """m in powers of (z - centre)/size, with rounding errors below 2^-bits Im m(centre)."""
@@ -199,7 +206,7 @@ class Atlas:
         radius: fmpq,
         moments: Callable[[int, int], list[arb]],
     ) -> None:
-        self.curve, self.singular, self._radius, self._moments = curve, singular, radius, moments
+        self.curve, self.singular, self._radius, self.moments = curve, singular, radius, moments
         self.span = _IRREGULAR * fmpq(2) ** round(log2(arb(radius)))
         # Cancellation in the polynomial grows with its degrees.
         self.lost_bits = 4 * sum(curve.degrees)
@@ -229,10 +236,12 @@ class Atlas:
             raise PrecisionError("can't tell this law's branch from another at infinity")
         bits = _ROUGH_BITS + math.ceil(log2(arb(cell.y / self._radius)) * order)
         with ball_precision(work := cell.working(4 * bits)):
-            inverse, ratio = 1 / cell.centre, arb(self._radius / cell.y)
-            tail = self.mass * ratio ** (order + 1) / (1 - ratio) / cell.y
-            rough = -inverse * acb_poly(self._moments(order, work))(inverse) + _disc(tail)
-        return cell.settle(rough, bits)
+            return cell.settle(self._from_moments(cell.centre, order, work), bits)
+
+    def _from_moments(self, z: acb, order: int, bits: int) -> acb:
+        ratio = self._radius / abs(z)
+        tail = self.mass * ratio ** (order + 1) / (1 - ratio) / abs(z)
+        return -acb_poly(self.moments(order, bits))(1 / z) / z + _disc(tail)
 
     def cell_at(self, z: acb) -> Cell | None:
         """A cell whose series converges well at z, or None if z isn't known finely enough."""
@@ -246,9 +255,15 @@ class Atlas:
 
     def value(self, z: acb, bits: int) -> acb | None:
         """m(z) at the working precision `bits`."""
-        if not z.is_finite() or (cell := self.cell_at(z)) is None:
+        if not z.is_finite():
             return None
         polynomial, rough_bits = self.curve.at(z, bits), _ROUGH_BITS
+        if abs(z) > FAR * self.span:
+            roughs = (self._from_moments(z, order, bits) for order in (2, 4, 8, 16))
+            tight = (tighten(polynomial, rough, bits) for rough in roughs)
+            return next((ball for ball in tight if ball is not None), None)
+        if (cell := self.cell_at(z)) is None:
+            return None
         while True:
             rough = cell.value_at(z, min(rough_bits, bits))
             if rough_bits >= bits:

@@ -1,5 +1,7 @@
 """The polynomial L(m, z) of a law, in ball arithmetic."""
 
+from functools import reduce
+
 from flint import acb, acb_poly, acb_series, arb
 
 from ...algebra.rings import Terms
@@ -58,7 +60,8 @@ class Curve:
         *rows, lead = self.around(centre, radius, bits)
         least = abs(lead[0]) * (1 - radius / clear) ** lead.degree()
         ratios = (sum(map(abs, row.coeffs()), arb(0)) / least for row in reversed(rows))
-        return 2 * max(ratio.upper().root(k).upper() for k, ratio in enumerate(ratios, 1))
+        roots = (ratio.upper().root(k) for k, ratio in enumerate(ratios, 1))
+        return (2 * reduce(arb.max, roots)).upper()
 
 
 def _extend(rows: list[acb_poly], known: list[acb], terms: int) -> acb_poly:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...precision import ball_precision, split_float
-from .atlas import Cell
+from .atlas import FAR, Cell
 from .bridge import Bridge, count_below, groups
 from .patches import FoldPatch, Patch, horner
 
@@ -55,8 +55,11 @@ class CurveBridge(Bridge):
 
     def transform(self, z: np.ndarray) -> np.ndarray:
         values = np.zeros_like(z)
-        for patch, where, argument in self._leaves(z):
-            low = argument.imag < 0.25
+        near = np.arange(z.size if self.breaks else 0)
+        if self.breaks and (far := abs(z) > FAR * float(self.spectrum.atlas.span)).any():
+            values[far], near = self._far_field(z[far]), near[~far]
+        for patch, chosen, argument in self._leaves(z[near]):
+            where, low = near[chosen], argument.imag < 0.25
             if low.any():
                 values[where[low]] = horner(patch.real_part, argument[low])
                 if self.filled[count_below(self.breaks, z.real[where[:1]])[0]]:
@@ -69,6 +72,12 @@ class CurveBridge(Bridge):
             values += (term := mass / (nearest - z + rest))
             sizes += abs(term)
         return np.where(sizes < 100 * abs(values), values, np.nan)
+
+    def _far_field(self, z: np.ndarray) -> np.ndarray:
+        atlas = self.spectrum.atlas
+        with ball_precision(bits := 256):
+            moments = [float(c / atlas.span**k) for k, c in enumerate(atlas.moments(6, bits))]
+        return -horner(np.array(moments), float(atlas.span) / z) / z
 
     def _fold(self, index: int) -> FoldPatch | None:
         if index not in self._folds and (fold := self.spectrum.fold(index)):

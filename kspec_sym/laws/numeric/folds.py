@@ -51,9 +51,11 @@ class Fold:
         s, size = square.sqrt(), abs(self.reach)
         centre = acb(self._edge(bits))
         bound = self._atlas.curve.bound(centre, _BOUNDED * size, _CLEAR * size, bits)
+        if not bound.is_finite():
+            return None
         ratio = s / arb(_BOUNDED).sqrt()
         terms = 4 + math.ceil((bits + max(0, log2(bound / first[1].imag))) / -log2(ratio))
-        if not bound.is_finite() or (series := self.series(terms, bits)) is None:
+        if (series := self.series(terms, bits)) is None:
             return None
         integral = (series.truncate(terms) * acb_poly([0, 2])).integral()(acb(s)).imag
         tail = (bound * ratio**terms / (1 - ratio) * square).upper()

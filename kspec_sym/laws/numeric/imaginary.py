@@ -41,7 +41,7 @@ def is_imaginary(polynomial: Terms, point: Point, ball: acb, bits: int) -> bool:
     parts = [_parts(c * sp.I**power) for power, c in enumerate(values)]
     ring = Ring(1, [part for pair in parts for part in pair])
     real, imag = (univariate(ring, side) for side in zip(*parts, strict=True))
-    roots = Roots(formulas(ring, common_factor(ring, real, imag)))
+    roots = Roots(formulas(ring, ring.reduce(common_factor(ring, real, imag))))
     on_axis = (acb(0, roots.real_root(k, bits)) for k in range(len(roots.real)))
     return any(_holds_one_root(values, ball.union(root), bits) for root in on_axis)
 

@@ -11,6 +11,8 @@ import sympy as sp
 
 # NumPy's power is slow on complex arrays, so the formulas name the reciprocal.
 _reciprocal = sp.Function("reciprocal")
+# FLINT's power is undefined on a real ball around zero, so they name the square too.
+_square = sp.Function("square")
 
 
 def _lambdified(arguments: list[Any], results: Any, names: dict[str, Any]) -> Callable[..., Any]:
@@ -48,7 +50,9 @@ def cdf_terms(at_zero: tuple[bool, ...], atan2: Callable[..., Any]) -> Callable[
     terms = [angle(v, -a)]
     for is_central, d, p, w in zip(at_zero, offsets, locations, weights, strict=True):
         if is_central:
-            terms.append(w * a * v / (a**2 + v**2) ** 2)
+            terms.append(w * a * v / (_square(a) + _square(v)) ** 2)
         else:
-            terms += [-w / p**2 * angle(p * v, a * d + v**2), w / p * v / (d**2 + v**2)]
-    return _lambdified([a, v, offsets, locations, weights], tuple(terms), {"angle": atan2})
+            terms += [-w / p**2 * angle(p * v, a * d + _square(v))]
+            terms += [w / p * v / (_square(d) + _square(v))]
+    names = {"angle": atan2, "square": lambda value: value * value}
+    return _lambdified([a, v, offsets, locations, weights], tuple(terms), names)

@@ -141,7 +141,7 @@ class Quantiles:
         rows = []
         for knot in self._knots:
             parts = knot.location, knot.continuous_level
-            x, level = refine_each(parts, 2 * FLOAT_DIGITS, "an edge")
+            x, level = refine_each(parts, FLOAT_DIGITS + 2, "an edge")
             with ball_precision(128):
                 before = level + enclose_real(knot.atoms_before, 128)
                 rows += [

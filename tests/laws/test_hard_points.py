@@ -1,0 +1,148 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+
+import flint
+import mpmath
+import numpy as np
+import pytest
+
+import kspec_sym as ks
+from tests.laws.accuracy import MP, assert_digits
+
+
+@pytest.fixture(params=["rational inverse", "followed from infinity"])
+def path(request):
+    """A law as it is, and the same law behind operations that hide its form."""
+    if request.param == "rational inverse":
+        return lambda law: law
+    return lambda law: ks.direct_sum([law, law], ["1/2", "1/2"]).compress(1)
+
+
+def test_exactly_at_an_edge(path):
+    law = path(ks.semicircle())
+    assert law.stieltjes(2, digits=50) == -1 and law.stieltjes(-2.0) == 1
+    assert law.pdf([-2, 2], digits=50) == [0, 0]
+    assert law.cdf([-2, 2], digits=50) == [0, 1]
+    assert path(ks.semicircle("pi")).pdf("2*sqrt(pi)", digits=50) == 0
+
+
+@pytest.mark.parametrize("power", [12, 30, 60])
+def test_just_inside_and_outside_an_edge(path, power):
+    law, gap = path(ks.semicircle()), MP.mpf(10) ** -power
+    assert_digits(law.pdf(f"2 - 1e-{power}", 50), MP.sqrt(gap * (4 - gap)) / (2 * MP.pi), 50)
+    outside = (MP.sqrt(gap * (4 + gap)) - 2 - gap) / 2
+    assert_digits(law.stieltjes(f"2 + 1e-{power}", 50), outside, 50)
+    angle = 4 * MP.asin(MP.sqrt(gap) / 2)
+    assert_digits(law.cdf(f"-2 + 1e-{power}", 50), (angle - MP.sin(angle)) / (2 * MP.pi), 50)
+
+
+def test_zero_parts_are_exactly_zero(path):
+    law = path(ks.kernel_law(1, -1, 1, 1))
+    assert_digits(law.stieltjes(0, 50), 1j * MP.sqrt(MP.sqrt(2) - 1), 50)
+    assert law.stieltjes(0) == pytest.approx(1j * math.sqrt(math.sqrt(2) - 1), rel=1e-14)
+    assert law.stieltjes("I", 50).real == 0 and law.icdf("1/2", 50) == 0
+    assert_digits(path(ks.marchenko_pastur("1/2")).stieltjes("1/2", 50), 2j, 50)
+
+
+def test_the_cdf_right_above_a_pole_of_the_inverse(path):
+    expected = MP.quad(
+        lambda x: MP.sqrt(12 - (x - 3) ** 2) / (6 * MP.pi * (x + 1)), [3, 3 + MP.sqrt(12)]
+    )
+    assert_digits(path(ks.kernel_law(0, 1, 0, 3)).cdf(3, 20), 1 - expected.real, 20)
+
+
+def test_tiny_parts_keep_their_own_digits(path):
+    law = path(ks.semicircle())
+    slope = (3 / MP.sqrt(5) - 1) / 2
+    assert_digits(law.stieltjes("3 + 1e-100*I", 30).imag, slope * MP.mpf(10) ** -100, 30)
+    assert law.stieltjes(3 + 1e-100j).imag == pytest.approx(float(slope) * 1e-100, rel=1e-13, abs=0)
+
+
+def test_the_lower_half_plane_mirrors_the_upper(path):
+    law = path(ks.marchenko_pastur(2))
+    assert law.stieltjes(1 - 2j) == law.stieltjes(1 + 2j).conjugate()
+    assert_digits(law.stieltjes("1 - 2I", 40), MP.mpc(law.stieltjes("1 + 2I", 50)).conjugate(), 40)
+
+
+def test_a_hard_edge(path):
+    law = path(ks.marchenko_pastur(1))
+    assert law.pdf([0, 1, 5]) == pytest.approx([math.inf, math.sqrt(3) / (2 * math.pi), 0])
+    assert law.pdf(0, digits=20) == mpmath.inf and law.support(digits=20)[0][0] == 0
+    assert_digits(law.icdf("1e-12", 20), (MP.pi / 2 * MP.mpf(10) ** -12) ** 2, 20)
+    with pytest.raises(ks.InputError, match="infinite"):
+        law.stieltjes(0)
+
+
+def test_an_atom(path):
+    law = path(ks.marchenko_pastur(2))
+    assert law.atoms() == [(0, 0.5)]
+    assert law.cdf([-1e-300, 0, 0.1, 1]) == pytest.approx([0, 0.5, 0.5, 0.659154943091895])
+    assert law.pdf(0) == 0 and law.icdf([0, 0.3, 0.5]).tolist() == [0, 0, 0]
+    assert law.icdf(["0", "1/2"], digits=20) == [0, 0]
+    with pytest.raises(ks.InputError, match="atom"):
+        law.stieltjes(0, digits=10)
+
+
+def test_a_quantile_at_the_level_of_a_gap_is_the_edge_before_it(path):
+    law = path(ks.kernel_law(0, 1, "1/100", 4))
+    (_, before), (after, _) = law.support(digits=30)
+    assert_digits(law.icdf("3/4", 30), before, 29)
+    assert_digits(law.icdf("3/4 + 1e-60", 30), after, 29)
+
+
+def test_no_interval_is_missed(path):
+    support = path(ks.kernel_law("1/2", 1, "1/20", 100)).support()
+    assert len(support) == 3 and support[2] == pytest.approx((80.68, 120.46), abs=0.01)
+
+
+def test_arrays_keep_their_shape_and_infinities_their_limits(path):
+    law = path(ks.semicircle())
+    grid = np.linspace(-3, 3, 24).reshape(2, 3, 4).transpose()
+    assert law.pdf(grid) == pytest.approx(np.sqrt(np.maximum(4 - grid**2, 0)) / (2 * np.pi))
+    assert law.pdf([]).shape == (0,) and isinstance(law.pdf(0), float)
+    assert law.cdf([-np.inf, np.inf]).tolist() == [0, 1] and np.isnan(law.cdf(np.nan))
+    assert law.stieltjes([np.inf, 1e300]) == pytest.approx([0, -1e-300], rel=1e-14, abs=0)
+
+
+def test_a_float_is_binary_without_digits_and_a_simple_fraction_with_them():
+    law = ks.semicircle() + "23/10"
+    assert Fraction(0.3) < Fraction(3, 10) < Fraction(0.30000000000000004)
+    assert law.pdf(0.3) == 0 < law.pdf(0.30000000000000004)
+    assert (ks.semicircle() + "21/10").pdf(0.1) > 0 == (ks.semicircle() + "21/10").pdf(0.1, 20)
+
+
+def test_scales_beyond_floats():
+    law = ks.semicircle("1e800")
+    assert_digits(law.pdf(0, 20), MP.mpf(10) ** -400 / MP.pi, 20)
+    for use in (law.support, lambda: law.pdf(0.0)):
+        with pytest.raises(ks.PrecisionError, match="ask for digits"):
+            use()
+
+
+def test_enclosures_hold_the_value(path):
+    law = path(ks.semicircle())
+    enclosure = law.pdf(1, digits=30, enclosure=True)
+    assert MP.sqrt(3) / (2 * MP.pi) in enclosure and enclosure.status == "proven"
+    assert 0 < enclosure.radius < 1e-31 and enclosure.value + 1e-15 not in enclosure
+    assert MP.mpc(-1, MP.sqrt(3)) / 2 in law.stieltjes(1, digits=30, enclosure=True)
+    assert 2 in law.support(30, enclosure=True)[0][1]
+
+
+def test_a_coefficient_from_quadrature_is_only_estimated():
+    law = ks.Kernel("tanh(x)").law(2)
+    assert law.pdf(0, digits=20, enclosure=True).status == (law + law).status == "estimated"
+
+
+def test_threads_at_different_digits_leave_each_other_and_the_caller_alone(path):
+    before = mpmath.mp.prec, flint.ctx.prec, flint.ctx.cap
+    shared = path(ks.semicircle())
+
+    def work(digits):
+        for law in (shared, path(ks.semicircle())):
+            assert_digits(law.pdf(1, digits), MP.sqrt(3) / (2 * MP.pi), digits)
+            assert law.cdf(np.linspace(-2, 2, 9))[4] == pytest.approx(0.5)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, [5, 120, 20, 60] * 3))
+    assert (mpmath.mp.prec, flint.ctx.prec, flint.ctx.cap) == before
