@@ -53,6 +53,11 @@ def test_the_function_must_return_one_number():
         ks.assert_matches(lambda x: None, ks.semicircle())
 
 
+def test_a_pole_inside_the_support():
+    law = ks.discrete({-1: "1/2", 1: "1/2"}) * ks.marchenko_pastur(1)
+    ks.assert_matches(law.pdf, law, points=[0, 1])
+
+
 def test_a_point_is_taken_at_its_binary_value():
     # The float 0.3 lies below 3/10.
     law = ks.discrete({"3/10": "1/2", 1: "1/2"})

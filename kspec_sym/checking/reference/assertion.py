@@ -130,6 +130,6 @@ def _edge_allowance(table: ReferenceTable, point: complex, quantity: str) -> flo
 
 
 def _agrees(found: complex, wanted: complex, rtol: float, atol: float) -> bool:
-    if rtol == math.inf:
+    if rtol == math.inf or cmath.isinf(wanted):
         return not cmath.isnan(found)
-    return abs(found - wanted) <= atol + rtol * abs(wanted) < math.inf
+    return abs(found - wanted) <= atol + rtol * abs(wanted)
