@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -160,13 +162,15 @@ def assert_moments_match_transform(law):
 def density_moments(law, orders):
     """By quadrature in an angle that smooths the edges."""
     totals = np.array([sum(mass * x**k for x, mass in law.atoms()) for k in orders], float)
-    nodes, weights = np.polynomial.legendre.leggauss(1000)
-    shares = np.sin(np.pi / 2 * np.sin(np.pi * (nodes + 1) / 4) ** 2) ** 2
-    slopes = np.gradient(shares, nodes)
-    for low, high in law.support():
-        xs = low + (high - low) * shares
+    nodes, weights = np.polynomial.legendre.leggauss(100)
+    inner = np.pi * (nodes + 1) / 4
+    angles = np.pi / 2 * np.sin(inner) ** 2
+    weights *= np.pi**2 / 8 * np.sin(2 * angles) * np.sin(2 * inner)
+    # The density may have a kink or a peak wherever the polynomial is singular.
+    for low, high in pairwise(law.measure.spectrum.bridge.breaks):
+        xs = low + (high - low) * np.sin(angles) ** 2
         inside = (low < xs) & (xs < high)
-        masses = (high - low) * (weights * slopes)[inside] * law.pdf(xs[inside])
+        masses = (high - low) * weights[inside] * law.pdf(xs[inside])
         totals += [np.sum(masses * xs[inside] ** k) for k in orders]
     return totals
 
@@ -177,7 +181,7 @@ def test_random_compositions(seed):
     assert_moments_match_transform(law)
     scale = max(abs(law.icdf([0, 1])))
     for order, found in enumerate(density_moments(law, range(3))):
-        assert abs(found - ks.evaluate(law.moment(order))) < 1e-3 * scale**order
+        assert abs(found - ks.evaluate(law.moment(order))) < 1e-5 * scale**order
     assert ks.simulate(law, n=300, rng=seed).levy_distance < 0.04
     x = law.icdf(0.4321)
     for function in (law.pdf, law.cdf):

@@ -1,6 +1,7 @@
 """Seeded kernel laws from the corners of the parameter space."""
 
 import random
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -56,7 +57,7 @@ def pieces(law):
     cuts = [root.real for root in MP.eig(companion, right=False)]
     for low, high in law.support(digits=70):
         ends = [low, *sorted({cut for cut in cuts if low < cut < high}), high]
-        yield from ((a, b) for a, b in zip(ends, ends[1:], strict=False) if b - a > 1e-60)
+        yield from ((a, b) for a, b in pairwise(ends) if b - a > 1e-60)
 
 
 def test_the_density_has_mass_one_the_exact_moments_and_the_cdf(law):

@@ -27,6 +27,16 @@ def _total(terms: Any) -> np.ndarray:
     return reduce(np.add, terms)
 
 
+def _newton_step(
+    u: np.ndarray, shift: np.ndarray, offsets: np.ndarray, shares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """The step for u^2 S(u) = shift, then 1/H' and the terms of S."""
+    *terms, fall = edge_form(len(offsets))(u, offsets, shares)
+    ratio = u * _total(terms)
+    inverse_slope = np.reciprocal(2 * ratio - u * u * fall)
+    return (u * ratio - shift) * inverse_slope, inverse_slope, terms
+
+
 class _Edge:
     """The solver for the points that are nearest to one edge. It finds u = t - t(edge)."""
 
@@ -98,28 +108,31 @@ class _Edge:
         return u
 
     def _newton(
-        self, u: np.ndarray, shift: np.ndarray, inside: Any, left: int = _MOST_STEPS
-    ) -> Any:
-        *terms, fall = edge_form(len(self.offsets))(u, self.offsets, self.shares)
-        ratio = u * _total(terms)
-        inverse_slope = np.reciprocal(2 * ratio - u * u * fall)
-        step = (u * ratio - shift) * inverse_slope
+        self, u: np.ndarray, shift: np.ndarray, inside: Any, steps_left: int = _MOST_STEPS
+    ) -> np.ndarray:
+        step, inverse_slope, terms = _newton_step(u, shift, self.offsets, self.shares)
         size, u = abs(u), u - step
         noise = _total(map(abs, terms)) * abs(inverse_slope) * size * size + size
-        scale = np.minimum(
-            abs(u + self.t), u.imag if inside is True else np.where(inside, u.imag, size)
-        )
+        # Both |t| and, in the support, the density must stand clear of the error in u.
+        scale = u.imag if inside is True else np.where(inside, u.imag, size)
+        scale = np.minimum(abs(u + self.t), scale)
         settled = abs(step) <= _LAST_STEP * abs(scale)
         good = settled & (noise * (2 * _EPSILON / TOLERANCE) < scale)
         if inside is not True:
             good &= np.where(inside | (shift.imag > 0), u.imag > 0, inverse_slope.real > 0)
         (moving,) = (~settled).nonzero()
         again, u[~good] = u[moving], np.nan
-        if moving.size and left:
+        if moving.size and steps_left:
             inside = inside if inside is True else inside[moving]
             again.imag = abs(again.imag)
-            u[moving] = self._newton(again, shift[moving], inside, left - 1)
+            u[moving] = self._newton(again, shift[moving], inside, steps_left - 1)
         return u
+
+    def widened(self, u: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """A root in the widest float, with one more step to fill its extra bits."""
+        _, offsets, _, weights = self.wide
+        u = u.astype(np.clongdouble)
+        return u - _newton_step(u, shift, offsets, weights / offsets**2)[0]
 
 
 class PoleBridge(Bridge):
@@ -152,16 +165,17 @@ class PoleBridge(Bridge):
         return -1 / self._roots(z)
 
     def _halves(self, region: int, x: np.ndarray, finish: Any) -> np.ndarray:
-        """Solve each half of a filled region from its own edge, and apply `finish(edge, u)`."""
+        """Solve each half of a filled region from its own edge, and `finish` its roots."""
         values, middle = np.empty_like(x), self._middles[region - 1]
         for half, where in groups(x > middle, 2):
             edge = self._edges[region - 1 + half]
             reach = edge.shift(middle) if x.size >= _POINTS_WORTH_A_TABLE else None
-            values[where] = finish(edge, edge.solve(edge.shift(x[where]), True, reach))
+            shift = edge.shift(x[where])
+            values[where] = finish(edge, edge.solve(shift, True, reach), shift)
         return values
 
     def density(self, region: int, x: np.ndarray) -> np.ndarray:
-        def from_root(edge: _Edge, u: np.ndarray) -> np.ndarray:
+        def from_root(edge: _Edge, u: np.ndarray, shift: np.ndarray) -> np.ndarray:
             size = abs(u + edge.t)
             return u.imag / size / (np.pi * size)
 
@@ -171,11 +185,11 @@ class PoleBridge(Bridge):
         atom = evaluate(self.spectrum.atom_left_of(region)) if self.atoms else 0.0
         return self._halves(region, x, self._cumulative) - atom
 
-    def _cumulative(self, edge: _Edge, u: np.ndarray) -> np.ndarray:
+    def _cumulative(self, edge: _Edge, u: np.ndarray, shift: np.ndarray) -> np.ndarray:
         values = self._closed_form(u, *edge.plain)
         (spoilt,) = np.isnan(values).nonzero()
         if spoilt.size:
-            values[spoilt] = self._closed_form(u[spoilt].astype(np.clongdouble), *edge.wide)
+            values[spoilt] = self._closed_form(edge.widened(u[spoilt], shift[spoilt]), *edge.wide)
         return values / np.pi
 
     def _closed_form(self, u: np.ndarray, t: Any, offsets: Any, *poles: Any) -> np.ndarray:
