@@ -22,10 +22,20 @@ _PUBLIC = {
     "Comparison Convergence ClusteringSimulation clustering_matrices",
 }
 _HOME = {name: module for module, names in _PUBLIC.items() for name in names.split()}
-__all__ = list(_HOME)
 
 if TYPE_CHECKING:
-    pass
+    from .algebra import *  # noqa: F403
+    from .checking import *  # noqa: F403
+    from .clustering import *  # noqa: F403
+    from .errors import *  # noqa: F403
+    from .gaussian import *  # noqa: F403
+    from .kernels import *  # noqa: F403
+    from .laws import *  # noqa: F403
+    from .notation import *  # noqa: F403
+    from .precision import *  # noqa: F403
+    from .simulation import *  # noqa: F403
+else:
+    __all__ = list(_HOME)
 
 
 def __getattr__(name: str) -> Any:
@@ -36,4 +46,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_HOME)

@@ -7,14 +7,15 @@ powers of one base share a generator, and a radical comes with its defining poly
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from typing import Any, TypeAlias
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-Polynomial = fmpq_mpoly
+Polynomial: TypeAlias = fmpq_mpoly
 Quotient = tuple[Polynomial, Polynomial]
-# The coefficients of a polynomial, keyed by the powers of its variables.
-Terms = Mapping[tuple[int, ...], sp.Expr]
+# The coefficients of a polynomial, keyed by a tuple of the powers of its variables.
+Terms = Mapping[Any, sp.Expr]
 
 # Past this ratio, sharing a generator between two powers of a base makes the degrees too high.
 _WIDEST_POWER_RATIO = 2000
@@ -116,7 +117,7 @@ class Ring:
     def _convert(self, formula: sp.Expr) -> Quotient:
         if formula.is_Add:
             *numerators, denominator = self.clear_denominators([*formula.args, sp.S.One])
-            numerator = sum(numerators)
+            numerator = sum(numerators, 0 * self.one)
         else:
             factors = (
                 map(self.quotient, formula.args)

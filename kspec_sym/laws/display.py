@@ -104,13 +104,13 @@ class Equations:
         """The general form, with a symbol for each pole that this law really has."""
         alpha, alpha_tilde, omega, gamma = KERNEL_SYMBOLS
         values = self.measure.parameters
-        alphas = [
+        first, second, noise = (
             sp.S.Zero if vanishes(value) else name
-            for name, value in zip((alpha, alpha_tilde), values, strict=False)
-        ]
+            for name, value in zip((alpha, alpha_tilde, omega), values, strict=False)
+        )
         if vanishes(values[0] - values[1]):
-            alphas[1] = alphas[0]
-        return PoleForm.of_kernel(*alphas, sp.S.Zero if vanishes(values[2]) else omega, gamma)
+            second = first
+        return PoleForm.of_kernel(first, second, noise, gamma)
 
     def _with_values(self, formula: sp.Expr) -> sp.Expr:
         if self.general or self.measure.operation != "kernel_law":

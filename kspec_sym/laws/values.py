@@ -186,7 +186,7 @@ class Values:
         if kind is float and not all(point.is_real for point in exact):
             raise InputError("the point must be real")
         balls = proven(exact, self._read_digits(digits))
-        values = np.empty(len(balls), kind if wants_floats else object)
+        values: np.ndarray = np.empty(len(balls), kind if wants_floats else object)
         values[:] = [self._present(ball, digits, enclosure) for ball in balls]
         return (
             values.reshape(array.shape)[()]

@@ -42,7 +42,7 @@ def _aberth(polynomial: acb_poly, bits: int) -> list[acb]:
 
 
 def _enclose_all(polynomial: acb_poly, guesses: list[acb]) -> list[acb] | None:
-    """Discs of n times the Weierstrass correction cover the roots, one each if they are disjoint."""
+    """Discs of n times the Weierstrass correction cover the roots, one each if disjoint."""
     count, balls = len(guesses), []
     for k, guess in enumerate(guesses):
         others = prod(guess - other for other in guesses[:k] + guesses[k + 1 :])

@@ -4,7 +4,7 @@ import cmath
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import mpmath
 from flint import acb, arb
@@ -14,7 +14,7 @@ from ..limits import DIGITS
 from .contexts import ball_precision, bits_for
 from .conversion import midpoint, to_ball
 
-Ball = arb | acb
+Ball: TypeAlias = arb | acb
 Status = Literal["proven", "estimated"]
 
 FLOAT_DIGITS = 17

@@ -21,7 +21,11 @@ Atom = tuple[sp.Expr, sp.Expr]
 def atoms_of(measure: "Measure") -> list[Atom]:
     found = measure.poles.atoms if measure.poles else merged(_candidates(measure))
     kept = [(location, mass) for location, mass in found if sign(mass, "an atom's mass") > 0]
-    return sorted(kept, key=cmp_to_key(lambda a, b: sign(a[0] - b[0])))
+    return sorted(kept, key=cmp_to_key(_compare))
+
+
+def _compare(first: Atom, second: Atom) -> int:
+    return sign(first[0] - second[0])
 
 
 def merged(atoms: Iterable[Atom]) -> list[Atom]:

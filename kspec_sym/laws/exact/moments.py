@@ -85,7 +85,8 @@ class Moments:
                 before = _multiplied(inner[0].up_to(top), [(-values[0]) ** k for k in range(top)])
                 shifted = _affine(before, sp.S.One, values[1], range(top + 1))
                 return _multiplied(shifted, [sp.S.One, values[0]], orders)
-        return _free_product(*measure.operands, orders)
+        first, second = measure.operands
+        return _free_product(first, second, orders)
 
 
 def _kept_short(formula: sp.Expr) -> sp.Expr:

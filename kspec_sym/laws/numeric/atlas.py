@@ -260,8 +260,8 @@ class Atlas:
         polynomial, rough_bits = self.curve.at(z, bits), _ROUGH_BITS
         if abs(z) > FAR * self.span:
             roughs = (self._from_moments(z, order, bits) for order in (2, 4, 8, 16))
-            tight = (tighten(polynomial, rough, bits) for rough in roughs)
-            return next((ball for ball in tight if ball is not None), None)
+            found = (tighten(polynomial, rough, bits) for rough in roughs)
+            return next((ball for ball in found if ball is not None), None)
         if (cell := self.cell_at(z)) is None:
             return None
         while True:

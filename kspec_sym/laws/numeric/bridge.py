@@ -32,7 +32,7 @@ def groups(labels: np.ndarray, count: int) -> Iterator[tuple[int, np.ndarray]]:
             yield label, where
 
 
-def count_below(marks: Sequence[float], x: np.ndarray) -> np.ndarray:
+def count_below(marks: Sequence[float] | np.ndarray, x: np.ndarray) -> np.ndarray:
     """`searchsorted`, which is slower than comparing for a few marks and shuffled points."""
     if len(marks) > 100:
         return np.searchsorted(marks, x)
@@ -77,13 +77,13 @@ class Bridge(ABC):
     def _in_chunks(
         self, points: np.ndarray, kind: type, quick: Callable[..., Any], proven: Callable[..., Any]
     ) -> np.ndarray:
-        result = np.empty(points.shape, kind)
+        result: np.ndarray = np.empty(points.shape, kind)
         marks = [*self.breaks, *(location for location, _, _ in self.atoms)]
         if not np.isfinite(marks).all():
             raise PrecisionError("this law reaches beyond the largest float; ask for digits")
         for start in range(0, points.size, _CHUNK):
             source = points.reshape(-1) if points.flags.c_contiguous else points.flat
-            chunk = np.asarray(source[start : start + _CHUNK], kind)
+            chunk: np.ndarray = np.asarray(source[start : start + _CHUNK], kind)
             with np.errstate(all="ignore"):
                 values = quick(chunk)
             unsure, finite = ~np.isfinite(values), np.isfinite(chunk)

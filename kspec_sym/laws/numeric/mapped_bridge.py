@@ -4,7 +4,7 @@ Its polynomial may have a high degree, but its density and cdf follow at once fr
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Preimage(NamedTuple):
 
     operand: Bridge
     points: np.ndarray
-    slope: np.ndarray | float
+    slope: Any
     weight: float = 1.0
 
 
@@ -51,13 +51,15 @@ class MappedBridge(CurveBridge):
 
     def density(self, region: int, x: np.ndarray) -> np.ndarray:
         parts = self._preimages(x)
-        values = sum(w * abs(slope) * operand.pdf(y) for operand, y, slope, w in parts)
+        values = np.sum(
+            [w * np.abs(slope) * operand.pdf(y) for operand, y, slope, w in parts], axis=0
+        )
         return self._with_fallback(values, values > 0, super().density, region, x)
 
     def mass(self, region: int, x: np.ndarray) -> np.ndarray:
         terms = self._mass_terms(x)
-        values = sum(terms)
-        is_sure = sum(map(abs, terms)) * np.finfo(float).eps < 2 * TOLERANCE * values
+        values = np.sum(terms, axis=0)
+        is_sure = np.abs(terms).sum(axis=0) * np.finfo(float).eps < 2 * TOLERANCE * values
         return self._with_fallback(values, is_sure, super().mass, region, x)
 
     def _mass_terms(self, x: np.ndarray) -> list[np.ndarray]:

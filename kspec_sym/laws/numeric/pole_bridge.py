@@ -57,7 +57,7 @@ class _Edge:
         self.x = spectrum.layout.floats[index]
         self._tables: dict[float, tuple[np.ndarray, np.ndarray]] = {}
 
-    def shift(self, z: np.ndarray) -> np.ndarray:
+    def shift(self, z: Any) -> Any:
         return z - self.x[0] - self.x[1]
 
     def solve(self, shift: np.ndarray, inside: Any, reach: float | None = None) -> np.ndarray:
