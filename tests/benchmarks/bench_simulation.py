@@ -34,8 +34,7 @@ def compare_time(text, n, p):
     matrix = ks.random_matrix(kernel, n, p, rng=0)
 
     def bare():
-        np.matmul(data, data.conj().T)
-        np.linalg.eigvalsh(matrix)
+        return data @ data.conj().T, np.linalg.eigvalsh(matrix)
 
     def gram_only():
         np.linalg.eigvalsh(data @ data.conj().T)
