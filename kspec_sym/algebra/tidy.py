@@ -12,6 +12,7 @@ from .rings import in_lowest_terms
 
 # Past this many terms, rearranging costs more than it saves the reader.
 _MOST_ARRANGED_TERMS = 80
+_MOST_TURNS = 400
 
 
 def tidy(formula: sp.Expr) -> sp.Expr:
@@ -42,6 +43,8 @@ def _tidy_real(formula: sp.Expr) -> sp.Expr:
     forms = [normal]
     if tails := normal.atoms(sp.erfc):
         forms.append(normal.xreplace({tail: 1 - sp.erf(*tail.args) for tail in tails}))
+    if {s.args for s in normal.atoms(sp.sin)} & {c.args for c in normal.atoms(sp.cos)}:
+        forms += [without_squared_sines(form) for form in forms]
     return min((_arranged(_collected(form)) for form in forms), key=size)
 
 
@@ -127,10 +130,16 @@ def _with_common_factor(terms: list[sp.Expr]) -> sp.Expr:
     shared = first.intersection(*others)
     inner = sp.Add(*(sp.Mul(*(f for f in sp.Mul.make_args(t) if f not in shared)) for t in terms))
     content, primitive = inner.primitive()
-    is_number = primitive.is_number and not primitive.has(Expectation)
-    if primitive.is_negative if is_number else primitive.could_extract_minus_sign():
+    if _looks_negative(primitive):
         content, primitive = -content, -primitive
     return sp.Mul(content, *shared, primitive)
+
+
+def _looks_negative(total: sp.Expr) -> bool:
+    if total.has(Expectation):
+        # SymPy would evaluate the nodes, to put the terms in order.
+        return False
+    return bool(total.is_negative if total.is_number else total.could_extract_minus_sign())
 
 
 @lru_cache(maxsize=8192)
@@ -204,16 +213,13 @@ def _gamma(order: sp.Expr) -> sp.Expr:
 
 
 def _upper_gamma(order: sp.Expr, point: sp.Expr) -> sp.Expr:
-    lowest, steps = _lowest_order(order)
-    if steps < 0 and order.free_symbols:
-        # Stepping down would divide by an order that may be zero.
-        return sp.uppergamma(order, point)
-    order = lowest
+    """The order is only ever lowered, since raising it would divide by what may be zero."""
+    order = sp.expand_mul(order)
+    steps = max(int(sp.floor(order.as_coeff_Add()[0])), 0)
+    order -= steps
     value, edge = sp.uppergamma(order, point), _power(point, order) * sp.exp(-point)
     for step in range(steps):
         value = multiplied_out((order + step) * value + edge * point**step)
-    for step in range(-1, steps - 1, -1):
-        value = multiplied_out((value - edge * point**step) / (order + step))
     return value
 
 
@@ -241,11 +247,11 @@ def _logarithm(argument: sp.Expr) -> sp.Expr:
 
 
 def _wave(function: type[sp.Function], angle: sp.Expr) -> sp.Expr:
-    """A wave of a small multiple of an inverse function is algebraic."""
+    """A wave of a whole multiple of an inverse function is algebraic."""
     wave = function(angle)
     inverses = angle.atoms(sp.atan, sp.asin, sp.acos)
     turns = [abs(multiplied_out(angle).coeff(inverse)) for inverse in inverses]
-    if not turns or not all(n.is_Integer and 0 < n <= 8 for n in turns):
+    if not turns or not all(n.is_Integer and 0 < n <= _MOST_TURNS for n in turns):
         return wave
     expanded = sp.expand_trig(function(multiplied_out(angle)))
     return expanded.replace(lambda part: part.is_Pow, lambda part: _power(*part.args))

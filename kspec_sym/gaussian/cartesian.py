@@ -1,6 +1,7 @@
 """A kernel in the real variables x and y, with every switch on a real argument."""
 
 from functools import lru_cache
+from itertools import filterfalse
 
 import sympy as sp
 
@@ -39,7 +40,13 @@ def cartesian(formula: sp.Basic) -> sp.Basic:
             f"{to_text(formula)} isn't defined, because complex numbers have no order; "
             "use re(z), im(z) or |z|"
         )
-    if formula.func in _OF_PARTS and (is_complex or formula.func not in (sp.Abs, sp.sign, sp.log)):
+    if isinstance(formula, sp.arg):
+        return _argument(arguments[0])
+    if is_complex and isinstance(formula, sp.Abs):
+        return _absolute(arguments[0])
+    if is_complex and isinstance(formula, sp.log):
+        return sp.log(_absolute(arguments[0])) + sp.I * _argument(arguments[0])
+    if formula.func in _OF_PARTS and (is_complex or formula.func is not sp.sign):
         return _OF_PARTS[formula.func](*real_and_imaginary(arguments[0]))
     if formula.is_Pow and arguments[0].has(sp.I):
         return _complex_power(*arguments)
@@ -67,6 +74,13 @@ def _real_if_it_is(argument: sp.Basic) -> sp.Basic:
     return real if multiplied_out(imaginary) == 0 else argument
 
 
+def _is_scale(factor: sp.Expr) -> bool:
+    """Whether a factor is positive almost everywhere."""
+    base = factor.as_base_exp()[0]
+    is_squares = base.is_nonnegative and base.is_polynomial(x, y)
+    return bool(factor.is_positive or (is_squares and not factor.has(sp.I)))
+
+
 def _modulus(real: sp.Expr, imaginary: sp.Expr, power: sp.Expr = sp.S.One) -> sp.Expr:
     return squared_modulus(real, imaginary) ** (power / 2)
 
@@ -81,7 +95,12 @@ def _complex_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return _modulus(real, imaginary, exponent) * turn
 
 
-def _argument(real: sp.Expr, imaginary: sp.Expr) -> sp.Expr:
+def _absolute(value: sp.Expr) -> sp.Expr:
+    return sp.Mul(*(_modulus(*real_and_imaginary(factor)) for factor in sp.Mul.make_args(value)))
+
+
+def _argument(value: sp.Expr) -> sp.Expr:
+    real, imaginary = real_and_imaginary(sp.Mul(*filterfalse(_is_scale, sp.Mul.make_args(value))))
     return sp.pi * sp.Heaviside(-real, 0) if imaginary == 0 else sp.atan2(imaginary, real)
 
 
@@ -97,8 +116,5 @@ _OF_PARTS = {
     sp.re: lambda real, imaginary: real,
     sp.im: lambda real, imaginary: imaginary,
     sp.conjugate: lambda real, imaginary: real - sp.I * imaginary,
-    sp.Abs: _modulus,
-    sp.arg: _argument,
     sp.sign: _direction,
-    sp.log: lambda a, b: sp.log(squared_modulus(a, b)) / 2 + sp.I * sp.atan2(b, a),
 }

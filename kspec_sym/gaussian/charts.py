@@ -120,7 +120,8 @@ def _map_polynomials(formula: sp.Basic, change: Callable[[sp.Expr], sp.Expr]) ->
 def polar(formula: sp.Expr) -> sp.Expr:
     """`formula` in `radius` and `angle`, which runs from -pi to pi."""
     mapped = _map_polynomials(formula, _polar_polynomial)
-    return mapped.xreplace({sp.acos(sp.cos(angle)): abs(angle)})
+    folded = sp.sign(angle) * (sp.pi / 2 - abs(sp.pi / 2 - abs(angle)))
+    return mapped.xreplace({sp.acos(sp.cos(angle)): abs(angle), sp.asin(sp.sin(angle)): folded})
 
 
 def _modes(polynomial: sp.Expr) -> Monomials:

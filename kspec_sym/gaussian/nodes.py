@@ -1,7 +1,8 @@
 """What an `Expectation` node does when it is evaluated."""
 
-import threading
-from collections import OrderedDict
+import math
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -11,7 +12,7 @@ from ..algebra import evaluate
 from ..errors import InputError, PrecisionError
 from ..limits import Limit
 from ..notation import Data, Expectation, exact, parameter, parse, substitute, to_text
-from ..precision import ball_precision, enclose, is_accurate, midpoint, precisions
+from ..precision import LOCK, ball_precision, enclose, is_accurate, midpoint, precisions
 from .axes import Axis, reduced
 from .expectation import expect
 from .periodic import PERIOD, on_one_period
@@ -21,7 +22,6 @@ from .terms import u
 from .turns import cancels_by_symmetry
 
 NODE_DIGITS = Limit("the number of digits of an expectation with no closed form", 1500)
-_MOST_REMEMBERED = 4096
 # A node that is smaller than this many bits, against the mean of its absolute value, may be zero.
 _MOST_LOST_BITS = {"line": 1000, "plane": 180}
 # Callers ask again for a few bits more, so each answer has some to spare.
@@ -29,8 +29,42 @@ _SPARE_BITS = 8
 # SymPy guesses signs at this precision whenever it builds a sum, which mustn't start a quadrature.
 _BITS_OF_A_GUESS = 2
 
-_remembered: OrderedDict[Expectation, tuple[int, acb]] = OrderedDict()
-_lock = threading.Lock()
+
+class _OutOfReach(PrecisionError, ValueError):
+    """SymPy evaluates terms in order to sort and print them, and gets past only a ValueError."""
+
+
+@dataclass
+class _Knowledge:
+    """The best ball found for a node, and the least precision at which quadrature has failed."""
+
+    formula: sp.Expr
+    axis: Axis | None
+    bits: int = 0
+    ball: acb = None
+    failed_at: float = math.inf
+    failure: str = ""
+
+    def improve(self, bits: int) -> None:
+        if self.bits >= _MOST_LOST_BITS["line" if self.axis else "plane"] and self.ball.contains(0):
+            raise PrecisionError(f"it is zero to {self.bits * 3 // 10} places, and may be exactly")
+        if bits >= self.failed_at:
+            raise PrecisionError(self.failure)
+        try:
+            ball = _integrated(self.formula, self.axis, bits + _SPARE_BITS)
+        except PrecisionError as error:
+            self.failed_at, self.failure = bits, str(error)
+            raise
+        self.ball, self.bits = ball, bits + _SPARE_BITS
+
+
+@lru_cache(maxsize=4096)
+def _knowledge(node: Expectation) -> _Knowledge:
+    formula, axis = reduced(node)
+    check_integrable(formula, axis)
+    if _is_odd(formula, axis):
+        return _Knowledge(formula, axis, bits=2**62, ball=acb(0))
+    return _Knowledge(formula, axis)
 
 
 def enclose_expectation(node: Expectation, bits: int) -> acb:
@@ -38,42 +72,33 @@ def enclose_expectation(node: Expectation, bits: int) -> acb:
     if not node.is_number:
         names = ", ".join(sorted(map(str, node.free_symbols)))
         raise InputError(f"a number is needed here, so give {names} a value")
-    with _lock:
-        known_bits, ball = _remembered.get(node, (0, None))
-    if known_bits >= bits:
-        return ball
-    NODE_DIGITS.check(bits * 3 // 10)
-    what = to_text(node)
-    formula, axis = reduced(node)
-    if known_bits >= _MOST_LOST_BITS["line" if axis else "plane"] and ball.contains(0):
-        raise PrecisionError(f"{what} is zero to {known_bits * 3 // 10} places, and may be exactly")
-    bits += _SPARE_BITS
-    try:
-        if not known_bits:
-            check_integrable(formula, axis)
-        ball = _integrated(formula, axis, bits)
-    except PrecisionError as error:
-        raise PrecisionError(f"can't get {bits * 3 // 10} digits of {what}: {error}") from None
-    if not ball.is_finite():
-        raise PrecisionError(f"can't evaluate the integrand of {what}")
-    if not formula.has(sp.I) and not ball.imag.contains(0):
-        raise InputError(f"the integrand of {what} isn't real everywhere")
-    ball = ball if formula.has(sp.I) else acb(ball.real)
-    with _lock:
-        _remembered[node] = bits, ball
-        if len(_remembered) > _MOST_REMEMBERED:
-            _remembered.popitem(last=False)
-    return ball
+    with LOCK:
+        known = _knowledge(node)
+        if known.bits < bits:
+            digits = NODE_DIGITS.check(bits * 3 // 10)
+            try:
+                known.improve(bits)
+            except PrecisionError as error:
+                raise _OutOfReach(
+                    f"can't get {digits} digits of {to_text(node)}: {error}"
+                ) from None
+        return known.ball
 
 
 def _integrated(formula: sp.Expr, axis: Axis | None, bits: int) -> acb:
-    if _is_odd(formula, axis):
-        return acb(0)
     folded = on_one_period(formula, axis, bits) if axis else None
     if folded is None:
-        return mean_of(formula, axis, bits)
-    with ball_precision(2 * bits):
-        return enclose(folded[0], 2 * bits) + mean_of(folded[1], PERIOD, bits)
+        ball = mean_of(formula, axis, bits)
+    else:
+        with ball_precision(2 * bits):
+            ball = enclose(folded[0], 2 * bits) + mean_of(folded[1], PERIOD, bits)
+    if not ball.is_finite():
+        raise PrecisionError("the integrand can't be evaluated")
+    if formula.has(sp.I):
+        return ball
+    if not ball.imag.contains(0):
+        raise InputError("the formula under an expectation isn't real everywhere")
+    return acb(ball.real)
 
 
 def _is_odd(formula: sp.Expr, axis: Axis | None) -> bool:
@@ -83,17 +108,17 @@ def _is_odd(formula: sp.Expr, axis: Axis | None) -> bool:
     return axis.is_symmetric and moved(formula, {u: -u}) + moved(formula, {}) == 0
 
 
-def evalf_expectation(node: Expectation, bits: int) -> Any:
+def evalf_expectation(node: Expectation, bits: int) -> sp.Expr | None:
     if bits <= _BITS_OF_A_GUESS:
         return None
     for working in precisions(bits):
         ball = enclose_expectation(node, working)
         if is_accurate(ball, bits):
-            value = midpoint(ball)
-            return sp.Float(value.real, precision=bits) + sp.I * sp.Float(
-                value.imag, precision=bits
+            real, imaginary = (
+                sp.Float(midpoint(p), precision=bits) for p in (ball.real, ball.imag)
             )
-    raise PrecisionError(f"{to_text(node)} may be zero in a way that can't be proved")
+            return real if ball.imag.is_zero() else real + sp.I * imaginary
+    raise _OutOfReach(f"{to_text(node)} may be zero in a way that can't be proved")
 
 
 def expectation_on_arrays(text: str, data: Data, *values: Any) -> Any:
@@ -115,9 +140,3 @@ def expectation_code(node: Expectation, printer: Any) -> str:
     function = printer._module_format("kspec_sym.gaussian.expectation_on_arrays")
     given = [repr(to_text(body)), repr(node.data), *map(printer._print, symbols)]
     return f"{function}({', '.join(given)})"
-
-
-def forget_expectations() -> None:
-    """Drop the remembered values, as a benchmark must."""
-    with _lock:
-        _remembered.clear()

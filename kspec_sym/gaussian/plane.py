@@ -8,14 +8,14 @@ from functools import partial
 import sympy as sp
 
 from ..algebra.parts import real_and_imaginary
-from ..algebra.piecewise import Case, by_cases, pieces
+from ..algebra.piecewise import SWITCHES, Case, by_cases, pieces
 from ..algebra.tidy import size, tidy
 from ..notation import Expectation, within_effort, x, y, z
 from .axes import ANGLE, PART, RADIUS, Axis
 from .charts import angle, centre_of, direction_of, polar, radius, shifted, turned
 from .integrability import require_integrable
 from .line import line_expectation
-from .quadrature import Divergence
+from .quadrature import Divergence, guards
 from .separation import Product, separate
 from .symmetry import moved, simplicity, split_content
 from .terms import u
@@ -109,9 +109,10 @@ def _iterated(formula: sp.Expr, inner: _Coordinate, outer: _Coordinate, case: Ca
     body = formula.xreplace({inner[0]: u})
     work = partial(line_expectation, body, inner[1], nodes=False)
     within = Case(case.facts, bound=frozenset({outer[0]}))
-    found = within_effort(
-        _MOST_INNER_STEPS, partial(by_cases, work, _MOST_INNER_CASES, within), None
-    )
+    attempt = partial(by_cases, work, _MOST_INNER_CASES, within)
+    # With switches or roots, the cases can multiply out of hand.
+    is_plain = not formula.has(*SWITCHES) and not guards(formula, inner[0], outer[0])
+    found = attempt() if is_plain else within_effort(_MOST_INNER_STEPS, attempt, None)
     if found is None or all(one.is_refused or one.result is sp.nan for one in found):
         raise Unsuited
     # A branch with no closed form does no harm if the outer variable never reaches it.

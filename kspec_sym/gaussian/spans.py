@@ -57,11 +57,12 @@ def standard_node(span: Span, axis: Axis) -> sp.Expr:
     return scale * axis.node(restricted(Span(own, low, high), axis))
 
 
-def _preference(body: sp.Expr) -> tuple[bool, tuple[int, str]]:
-    """Of a body and its mirror image, the one that is larger on the right reads as typed."""
+def _preference(body: sp.Expr) -> tuple[bool, bool, tuple[int, str]]:
+    """Of a body and its mirror image, the one that rises to the right reads as typed."""
     parameters = dict.fromkeys(body.free_symbols, acb(0.75))
     right, left = (abs(enclose(body, 64, parameters | {u: acb(t)})) for t in (1.375, -1.375))
-    return bool(right < left), simplicity(body)
+    descends = any(stair.args[0].could_extract_minus_sign() for stair in body.atoms(sp.floor))
+    return descends, bool(right < left), simplicity(body)
 
 
 def _leans_left(middle: sp.Expr) -> bool:

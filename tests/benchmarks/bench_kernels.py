@@ -15,7 +15,6 @@ import sympy as sp
 from timing import best_time, report
 
 import kspec_sym as ks
-from kspec_sym.gaussian.nodes import forget_expectations
 from kspec_sym.notation import assume_positive
 
 CASES = json.loads((Path(__file__).parents[1] / "data/kernels.json").read_text())["cases"]
@@ -33,7 +32,6 @@ def stop(*_):
 
 def clear_caches():
     sp.core.cache.clear_cache()
-    forget_expectations()
     for item in gc.get_objects():
         is_cache = isinstance(item, functools._lru_cache_wrapper)
         # The grammar is built once, like an import.

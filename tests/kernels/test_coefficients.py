@@ -86,6 +86,8 @@ def test_parseval():
         ("hard_threshold(x, t)", "x Heaviside(x^2 - t^2)", "x (1 + sign(|x| - t))/2"),
         ("sign(z)", "z/sqrt(x^2 + y^2)", "exp(I arg(z))", "sqrt(z)/sqrt(conj(z))"),
         ("modrelu(z, t)", "z max(1 - t/|z|, 0)", "(z - t z/|z|) Heaviside(z conj(z) - t^2)"),
+        ("I arg(z)", "log(z/|z|)", "-I arg(1/z)", "I atan2(y, x)"),
+        ("|z + 1|", "sqrt(1 + 2x + |z|^2)", "|z (conj(z) + 1)|/|z|"),
         ("complex_sign(z)", "sqrt(2) exp(I pi (floor(2 arg(z)/pi) + 1/2)/2)"),
     ],
 )

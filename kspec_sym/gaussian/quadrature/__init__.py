@@ -21,10 +21,11 @@ from ..terms import u
 from .adaptive import integrate
 from .divergence import Divergence, check_line, check_plane
 from .double import integrate_plane
+from .landmarks import guards
 from .panels import NotReal, end_at, literal_bits
 from .programs import Budget, Function
 
-__all__ = ["Divergence", "check_integrable", "mean_of"]
+__all__ = ["Divergence", "check_integrable", "guards", "mean_of"]
 
 # Operations on short numbers, of which a few million take a second.
 _MOST_OPERATIONS = 2.5e7

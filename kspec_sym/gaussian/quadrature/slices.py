@@ -45,9 +45,7 @@ class Slices:
         """Jumps, zeros and turns of the parts that hold the outer variable alone."""
         for part in _parts_without(self.formula, self.inner):
             if part.has(self.outer):
-                # As the argument of a function, the part has its own zeros and turns marked too.
-                wrapped = Function(sp.atan(part, evaluate=False), self.outer, {}, self.budget)
-                whole = Panel(wrapped, low, high, self.gap)
+                whole = Panel(Function(part, self.outer, {}, self.budget), low, high, self.gap)
                 yield from (panel.high for panel in analytic_panels(whole, with_landmarks=True))
 
     def changes(self, low: Point, high: Point) -> Iterator[Point]:
@@ -80,11 +78,16 @@ class Slices:
         ]
 
 
-def _parts_without(formula: sp.Basic, variable: sp.Symbol) -> Iterator[sp.Expr]:
+def _parts_without(
+    formula: sp.Basic, variable: sp.Symbol, inside: bool = False
+) -> Iterator[sp.Expr]:
+    """The largest parts free of `variable`; one inside a function stays inside one."""
     if formula.is_Relational:
         formula = formula.lhs - formula.rhs
     if isinstance(formula, sp.Expr) and not formula.has(variable, sp.I):
-        yield formula
+        yield sp.atan(formula, evaluate=False) if inside else formula
     else:
         for argument in formula.args:
-            yield from _parts_without(argument, variable)
+            yield from _parts_without(
+                argument, variable, inside or not (formula.is_Add or formula.is_Mul)
+            )

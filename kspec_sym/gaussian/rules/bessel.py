@@ -1,13 +1,10 @@
 """Powers times a Bessel function: what the angle leaves of a shifted modulus."""
 
 import sympy as sp
+from flint import fmpq, fmpq_poly
 
-from ...algebra.parts import multiplied_out
 from ..terms import polynomial_of, u
 from .integral import Integral
-
-_POINT = sp.Dummy("w")
-_I0, _I1 = sp.Dummy("i0"), sp.Dummy("i1")
 
 
 def bessel_rule(integral: Integral) -> sp.Expr | None:
@@ -33,20 +30,41 @@ def _kummer(a: sp.Expr, b: sp.Integer, point: sp.Expr) -> sp.Expr:
     """1F1(a; b; point), in exponentials or in I0 and I1 if `a` is whole or half of a whole."""
     if not (2 * a).is_Integer:
         return sp.exp(point) * sp.hyper([b - a], [b], -point)
+    # The function is exp(growth w) (p I0(w/2) + q I1(w/2))/w^k. Whole orders need no I0 or I1.
+    top, bottom = (min(a, b),) * 2 if a.is_Integer else (sp.S.Half, sp.S.One)
+    growth, coupling = (fmpq(1), fmpq(0)) if a.is_Integer else (fmpq(1, 2), fmpq(1, 2))
+    p, q, k, w = fmpq_poly([1]), fmpq_poly(), 0, fmpq_poly([0, 1])
+
+    def slope() -> tuple[fmpq_poly, fmpq_poly]:
+        """The p and q of w times the derivative."""
+        return (
+            w * (growth * p + p.derivative() + coupling * q) - k * p,
+            w * (growth * q + q.derivative() + coupling * p) - (k + 1) * q,
+        )
+
+    # Contiguous relations raise the upper order, and then the lower.
+    for order in (top + step for step in range(int(a - top))):
+        p, q = (
+            own + rise / fmpq(order.p, order.q) for own, rise in zip((p, q), slope(), strict=True)
+        )
+    for order in (bottom + step for step in range(int(b - bottom))):
+        scale = order / (order - a)
+        p, q = (
+            (w * own - rise) * fmpq(scale.p, scale.q)
+            for own, rise in zip((p, q), slope(), strict=True)
+        )
+        k += 1
+    first, second = (
+        sp.Add(
+            *(
+                sp.Rational(int(c.p), int(c.q)) * point ** (n - k)
+                for n, c in enumerate(part.coeffs())
+            )
+        )
+        for part in (p, q)
+    )
     if a.is_Integer:
-        top = bottom = min(a, b)
-        value, growth = sp.S.One, sp.S.One
-    else:
-        top, bottom, value, growth = sp.S.Half, sp.S.One, _I0, sp.S.Half
-
-    # The function is exp(growth w) * value, and contiguous relations raise its two orders.
-    def slope(value: sp.Expr) -> sp.Expr:
-        chain = value.diff(_I0) * _I1 / 2 + value.diff(_I1) * (_I0 / 2 - _I1 / _POINT)
-        return growth * value + value.diff(_POINT) + chain
-
-    for k in range(int(a - top)):
-        value = multiplied_out(value + _POINT * slope(value) / (top + k))
-    for k in range(int(b - bottom)):
-        value = multiplied_out((bottom + k) * (value - slope(value)) / (bottom + k - a))
-    bessel = {_I0: sp.besseli(0, point / 2), _I1: sp.besseli(1, point / 2), _POINT: point}
-    return sp.exp(growth * point) * value.xreplace(bessel)
+        return sp.exp(point) * first
+    return sp.exp(point / 2) * (
+        first * sp.besseli(0, point / 2) + second * sp.besseli(1, point / 2)
+    )
