@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise, product
+from itertools import pairwise
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from ...algebra.rings import Ring, Terms
 from ...caching import cached_property
 from ...errors import PrecisionError
 from ...limits import Limit
+from ...notation import x as variable
 from ...precision import (
     LOCK,
     ball_precision,
@@ -26,6 +27,7 @@ from ...precision import (
 )
 from ..exact.edges import singular_factors
 from ..exact.polynomials import EXPLICIT_OPERATIONS
+from ..exact.preimages import Preimage, preimages
 from .atlas import Atlas
 from .curve import Curve
 from .folds import Fold
@@ -87,7 +89,7 @@ class CurveSpectrum(Spectrum):
         """Roots stay real or stay complex between two breaks, so one point decides."""
         point = self.layout.point_in(region)
         if self.measure.operation in EXPLICIT_OPERATIONS:
-            return any(_fills(*preimage) for preimage in _preimages(self.measure, point.real))
+            return any(_is_in_support(part, point.real) for part in preimages(self.measure))
         roots = Roots(fibre(self.atlas.curve.polynomial, point.real))
         if not (roots.real and roots.nonreal):
             return not roots.real
@@ -205,21 +207,9 @@ class CurveSpectrum(Spectrum):
         return None
 
 
-def _preimages(measure: "Measure", x: sp.Expr) -> list[tuple["Measure", sp.Expr]]:
-    """The points of the operands that an explicit operation sends to x."""
-    if measure.operation == "mobius":
-        p, q, r, s = measure.parameters
-        points = [(s * x - q) / (p - r * x)]
-    elif measure.operation == "square":
-        points = [sp.sqrt(x), -sp.sqrt(x)] if x > 0 else []
-    else:
-        points = [x]
-    return list(product(measure.operands, points))
-
-
-def _fills(measure: "Measure", x: sp.Expr) -> bool:
-    layout = measure.spectrum.layout
-    return layout.filled[layout.locate(x).region]
+def _is_in_support(preimage: Preimage, point: sp.Expr) -> bool:
+    layout, source = preimage.operand.spectrum.layout, preimage.point.xreplace({variable: point})
+    return source.is_real is not False and layout.filled[layout.locate(source).region]
 
 
 def _fixed(ball: acb, bits: int) -> acb:

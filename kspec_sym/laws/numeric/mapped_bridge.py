@@ -4,50 +4,34 @@ Its polynomial may have a high degree, but its density and cdf follow at once fr
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ...algebra import evaluate
 from ...caching import cached_property
-from ..exact.measure import Measure
+from ...notation import vectorize
+from ...notation import x as variable
+from ..exact.preimages import preimages
 from .bridge import TOLERANCE, Bridge
 from .curve_bridge import CurveBridge
 
 
-class Preimage(NamedTuple):
-    """Some points of an operand, the slope of the map back to them, and the operand's weight."""
-
-    operand: Bridge
-    points: np.ndarray
-    slope: Any
-    weight: float = 1.0
-
-
-def _pull_back(measure: Measure) -> Callable[[np.ndarray], list[Preimage]]:
-    first, *others = (operand.spectrum.bridge for operand in measure.operands)
-    values = [evaluate(value) for value in measure.parameters]
-    match measure.operation:
-        case "companion":
-            return lambda x: [Preimage(first, x, 1.0, values[0])]
-        case "direct_sum":
-            weights = values[0], evaluate(1 - measure.parameters[0])
-            return lambda x: [
-                Preimage(part, x, 1.0, weight)
-                for part, weight in zip((first, *others), weights, strict=True)
-            ]
-        case "square":
-            return lambda x: [Preimage(first, y, 0.5 / y) for y in (np.sqrt(x), -np.sqrt(x))]
-    p, q, r, s = values
-    exact = measure.parameters
-    determinant = evaluate(exact[0] * exact[3] - exact[1] * exact[2])
-    return lambda x: [Preimage(first, (s * x - q) / (p - r * x), determinant / (p - r * x) ** 2)]
-
-
 class MappedBridge(CurveBridge):
     @cached_property
-    def _preimages(self) -> Callable[[np.ndarray], list[Preimage]]:
-        return _pull_back(self.spectrum.measure)
+    def _maps(self) -> list[tuple[Bridge, Callable[..., Any], Callable[..., Any], float]]:
+        return [
+            (
+                part.spectrum.bridge,
+                vectorize(point, [variable]),
+                vectorize(slope, [variable]),
+                evaluate(weight),
+            )
+            for part, point, slope, weight in preimages(self.spectrum.measure)
+        ]
+
+    def _preimages(self, points: np.ndarray) -> list[tuple[Bridge, np.ndarray, np.ndarray, float]]:
+        return [(part, back(points), slope(points), w) for part, back, slope, w in self._maps]
 
     def density(self, region: int, x: np.ndarray) -> np.ndarray:
         parts = self._preimages(x)
