@@ -88,7 +88,13 @@ def test_a_strong_singularity_away_from_zero():
 
 @pytest.mark.parametrize(
     "body",
-    ["exp(-x^2 y^2)", "|z + 1|", "max(x, y^2) exp(-x^2)", "Heaviside(1/100 - (x - 1)^2 - y^2)"],
+    [
+        "exp(-x^2 y^2)",
+        "|z + 1|",
+        "max(x, y^2) exp(-x^2)",
+        "Heaviside(1/100 - (x - 1)^2 - y^2)",
+        "1 + Heaviside(1e-3 - |x + y - 1|) Heaviside(1e-3 - |x - y - 0.3|)",
+    ],
 )
 def test_two_dimensions_agree_with_a_reduction_to_one(body):
     direct = complex(ks.Expectation(ks.parse(body)).enclosure(48).mid())

@@ -1,6 +1,7 @@
-"""Points of the plane at which a formula may have a narrow peak, a cone or a pole."""
+"""Points of the plane at which a formula may have a narrow peak, a corner, a cone or a pole."""
 
-from itertools import product
+from collections.abc import Iterable
+from itertools import combinations, islice, product
 
 import flint
 import sympy as sp
@@ -13,36 +14,52 @@ from .programs import Budget, Function, magnitude
 
 _STARTS = tuple(product((-2.1, -0.7, 0.6, 1.9), repeat=2))
 _WANDERING_STEPS = 12
+_MOST_PAIRS = 200
 
 
-def critical_points(parts: tuple[sp.Expr, ...], budget: Budget) -> list[tuple[arb, arb]]:
-    """Where Newton's method finds the gradient of one of `parts` to vanish."""
-    found: list[tuple[arb, arb]] = []
-    for part in parts:
-        if not (part.has(x) and part.has(y)) or part.has(*SWITCHES):
-            continue
-        slopes = [derivative(part, x), derivative(part, y)]
-        curvatures = [derivative(slopes[0], x), derivative(slopes[0], y), derivative(slopes[1], y)]
-        is_quadratic = not any(curvature.has(x, y) for curvature in curvatures)
-        for start in _STARTS[: 1 if is_quadratic else None]:
-            point = _newton([*slopes, *curvatures], arb(start[0]), arb(start[1]), budget)
-            if point and all(_distance(point, other) > -flint.ctx.prec // 2 for other in found):
+def critical_points(parts: tuple[sp.Expr, ...], budget: Budget) -> list[acb]:
+    """Each x + iy at which Newton's method finds the gradient of one of `parts` to vanish."""
+    mixed = (part for part in _smooth_in_y(parts) if part.has(x))
+    return _common_zeros(((derivative(part, x), derivative(part, y)) for part in mixed), budget)
+
+
+def crossings(parts: tuple[sp.Expr, ...], budget: Budget) -> list[acb]:
+    """Each x + iy at which Newton's method finds two of `parts` to vanish together."""
+    return _common_zeros(islice(combinations(_smooth_in_y(parts), 2), _MOST_PAIRS), budget)
+
+
+def _smooth_in_y(parts: tuple[sp.Expr, ...]) -> list[sp.Expr]:
+    return [part for part in dict.fromkeys(parts) if part.has(y) and not part.has(*SWITCHES)]
+
+
+def _common_zeros(pairs: Iterable[tuple[sp.Expr, sp.Expr]], budget: Budget) -> list[acb]:
+    found: list[acb] = []
+    for pair in pairs:
+        jacobian = [derivative(part, variable) for part in pair for variable in (x, y)]
+        is_linear = not any(entry.has(x, y) for entry in jacobian)
+        for start in _STARTS[: 1 if is_linear else None]:
+            point = _newton([*pair, *jacobian], acb(*start), budget)
+            if point is not None and all(_are_apart(point, other) for other in found):
                 found.append(point)
     return found
 
 
-def _distance(first: tuple[arb, arb], second: tuple[arb, arb]) -> float:
-    return magnitude(acb(*first) - acb(*second))
+def _are_apart(first: acb, second: acb) -> bool:
+    return magnitude(first - second) > -flint.ctx.prec // 2
 
 
-def _newton(derivatives: list[sp.Expr], a: arb, b: arb, budget: Budget) -> tuple[arb, arb] | None:
+def _newton(system: list[sp.Expr], point: acb, budget: Budget) -> acb | None:
     for step in range(2 * _WANDERING_STEPS):
-        gx, gy, xx, xy, yy = (Function(d, x, {y: acb(b)}, budget)(a).real for d in derivatives)
-        move = acb(gx * yy - gy * xy, gy * xx - gx * xy) / (xx * yy - xy * xy)
+        f, g, fx, fy, gx, gy = (_value(part, point, budget) for part in system)
+        move = acb(f * gy - g * fy, g * fx - f * gx) / (fx * gy - fy * gx)
         length = magnitude(move)
         if not move.is_finite() or (step >= _WANDERING_STEPS and length > -30):
             return None
-        a, b = (a - move.real).mid(), (b - move.imag).mid()
+        point = (point - move).mid()
         if length < -flint.ctx.prec * 2 // 3:
-            return a, b
+            return point
     return None
+
+
+def _value(formula: sp.Expr, point: acb, budget: Budget) -> arb:
+    return Function(formula, x, {y: acb(point.imag)}, budget)(point.real).real

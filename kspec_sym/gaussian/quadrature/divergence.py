@@ -125,4 +125,4 @@ def check_plane(integrand: sp.Expr, gap: int, budget: Budget) -> None:
 def _singular_points(integrand: sp.Expr, budget: Budget) -> Iterator[acb]:
     if parts := guards(integrand, x, y):
         yield acb(0)
-        yield from (acb(a, b) for a, b in critical_points(parts, budget))
+        yield from critical_points(parts, budget)

@@ -7,18 +7,20 @@ from itertools import islice, pairwise
 import sympy as sp
 from flint import acb, arb
 
+from ...algebra.piecewise import SWITCHES
 from ...notation import x, y
 from ..charts import angle, centre_of, polar, radius, shifted
 from ..symmetry import halved
-from .critical_points import critical_points
+from .critical_points import critical_points, crossings
 from .formulas import TanhSinh
 from .landmarks import arguments, guards
-from .panels import end_at
+from .panels import end_at, literal_bits
 from .programs import Budget, magnitude, power_of_two
 from .slices import Slices
 from .zeros import Point, Search
 
 _FURTHEST = 2**12
+_DEEPEST_GRADE = 30
 _STRIDE = 1.21
 
 
@@ -26,14 +28,15 @@ def integrate_plane(formula: sp.Expr, bits: int, gap: int, budget: Budget) -> ac
     """The mean of a formula in x and y, each N(0, 1/2)."""
     centre = centre_of(formula)
     formula = shifted(formula, *centre) if centre and any(centre) else formula
-    points = critical_points(arguments(formula, x, y) + guards(formula, x, y), budget)
+    parts = arguments(formula, x, y) + guards(formula, x, y)
+    points = critical_points(parts, budget) + crossings(parts, budget)
     if centre:
         integrand = polar(formula) * radius * sp.exp(-(radius**2)) / sp.pi
-        marks = [arb.atan2(b, a).mid() for a, b in points if magnitude(acb(a, b)) > -gap // 2]
+        marks = [point.arg().mid() for point in points if magnitude(point) > -gap // 2]
         inner, start, outer, high = radius, sp.S.Zero, angle, sp.pi
     else:
         integrand, start = halved(formula * sp.exp(-(x**2)) * sp.exp(-(y**2)) / sp.pi, y, -sp.oo)
-        marks = [a for a, _ in points]
+        marks = [point.real for point in points]
         inner, outer, high = y, x, sp.oo
     integrand, low = halved(integrand, outer, -high)
     slices = Slices(integrand, inner, start, outer, bits, gap, budget)
@@ -41,10 +44,17 @@ def integrate_plane(formula: sp.Expr, bits: int, gap: int, budget: Budget) -> ac
         end_at(low) or _far_end(slices, marks, -1),
         end_at(high) or _far_end(slices, marks, 1),
     )
-    marked = [*map(Point, [arb(0), *marks]), *slices.landmarks(first, last)]
+    marked = [*map(Point, [arb(0), *_graded(marks, formula)]), *slices.landmarks(first, last)]
     cuts = _between(first, last, marked, gap)
     changes = [point for a, b in pairwise(cuts) for point in slices.changes(a, b)]
     return _sum_over(pairwise(_between(first, last, cuts + changes, gap)), slices)
+
+
+def _graded(marks: list[arb], formula: sp.Expr) -> list[arb]:
+    """With large constants a peak may be narrow, so the segments shrink towards each mark."""
+    depth = 0 if formula.has(*SWITCHES) else min(literal_bits(formula) * 2 // 3, _DEEPEST_GRADE)
+    offsets = [side * power_of_two(-k) for k in range(4, depth, 3) for side in (1, -1)]
+    return [(mark + offset).mid() for mark in marks for offset in (0, *offsets)]
 
 
 def _sum_over(segments: Iterable[tuple[Point, Point]], slices: Slices) -> acb:
