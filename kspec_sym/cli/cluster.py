@@ -96,8 +96,8 @@ def _read(path: Path, kernel: str | None, settings: list[str] | None) -> "Cluste
     model, own_kernel = load_model(path)
     if kernel is None and own_kernel is None:
         raise InputError(f'give a kernel, with --kernel or a line kernel = "exp(x)" in {path}')
-    result = spectral_clustering(model, own_kernel if kernel is None else kernel)
-    return result.subs(read_settings(settings)) if settings else result
+    formula = own_kernel if kernel is None else kernel
+    return spectral_clustering(model, formula, read_settings(settings))
 
 
 def _summary(result: "Clustering", digits: int | None, exact: bool) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from ..algebra.tidy import tidy
 from ..caching import cached_property
 from ..errors import InputError
 from ..limits import whole_number
-from ..notation import exact_real, read_values, substitute, to_latex, to_text
+from ..notation import exact_real, read_values, substitute, to_latex, to_text, x
 from ..precision import ball_precision, bits_for, read_digits, to_number
 from .arithmetic import Array, accurate_ball, computing
 from .display import aligned
@@ -34,14 +34,20 @@ class Clustering:
     Methods return floats, or mpmath numbers right to `digits`, or SymPy numbers if `exact`.
     """
 
-    def __init__(self, model: Mixture, kernel: Any) -> None:
+    def __init__(
+        self, model: Mixture, kernel: Any, values: Mapping[Any, Any] | None = None
+    ) -> None:
         if not isinstance(model, Mixture):
             raise InputError(
                 f"a model is a FreeMixture, BlockMixture or ExplicitMixture; got {model!r:.60}"
             )
-        taken = {"g", "gamma"} & {"g", *(symbol.name for symbol in model.free_symbols)}
+        names = {symbol.name for symbol in model.free_symbols}
+        formula = read_formula(kernel, frozenset({"g"} | {"gamma"} & names))
+        if values is not None:
+            given = read_values(values, names | {s.name for s in formula.free_symbols - {x}})
+            model, formula = model.with_values(given), substitute(formula, given)
         self.model = model
-        self.equivalent = random_equivalent(read_formula(kernel, frozenset(taken)), model.tau)
+        self.equivalent = random_equivalent(formula, model.tau)
 
     @property
     def kappa(self) -> sp.Expr:
@@ -64,8 +70,7 @@ class Clustering:
 
     def subs(self, values: Mapping[Any, Any]) -> "Clustering":
         """Give values to parameters of the kernel or of the model."""
-        given = read_values(values, {symbol.name for symbol in self.free_symbols})
-        return Clustering(self.model.with_values(given), substitute(self.equivalent.formula, given))
+        return Clustering(self.model, self.equivalent.formula, values)
 
     def support(self, digits: int | None = None, *, exact: bool = False) -> list[tuple[Any, Any]]:
         """The intervals of the bulk, ascending."""
@@ -266,9 +271,12 @@ def _require_numbers(symbols: set[sp.Symbol]) -> None:
         raise InputError(f"a number is needed here, so give {', '.join(names)} a value")
 
 
-def spectral_clustering(model: Mixture, kernel: Any) -> Clustering:
+def spectral_clustering(
+    model: Mixture, kernel: Any, values: Mapping[Any, Any] | None = None
+) -> Clustering:
     """Spectral clustering of `model` by the normalised Laplacian of f(xᵢᵀxⱼ/p), as n, p → ∞.
 
+    `values` are put in first, for a kernel that is smooth at 0 only for some parameters.
     With unit variances and n = 3p, two classes whose means are √8 apart give one spike:
 
     >>> from kspec_sym import BlockMixture
@@ -277,4 +285,4 @@ def spectral_clustering(model: Mixture, kernel: Any) -> Clustering:
     >>> spike.location, spike.alignments, round(float(spike.error), 3)
     (21/2, [11/36, 11/36], 0.105)
     """
-    return Clustering(model, kernel)
+    return Clustering(model, kernel, values)

@@ -85,3 +85,10 @@ def test_laws_compose_in_text_as_in_python():
     text = "(2^-1 * discrete({1: 1/3, 4: 2/3}) + semicircle(1/100) + 1).sample_covariance(0.2)"
     parts = ks.discrete({"1/2": "1/3", 2: "2/3"}) + ks.semicircle("1/100") + 1
     assert read_law(text).moments(4) == parts.sample_covariance("1/5").moments(4)
+
+
+def test_values_are_set_before_smoothness_is_checked(kspec):
+    model, values = str(MODELS / "wishart.toml"), ["--set", "a=1", "--set", "b=3"]
+    with_values = kspec("cluster", model, "--kernel", "abs(x - a + b) + 30x^2", *values, "--json")
+    typed = kspec("cluster", model, "--kernel", "2 + x + 30x^2", "--json")
+    assert with_values.json["spikes"] == typed.json["spikes"] != []
