@@ -138,6 +138,12 @@ def test_latex_compiles_and_fits_the_page(table, compile_latex):
     assert "Overfull" not in pdf.with_suffix(".log").read_text(errors="replace")
 
 
+def test_latex_keeps_the_two_parts_of_m_in_one_tabular():
+    blocks = ks.reference_table(ks.marchenko_pastur(3), digits=50).text("latex").split("\n\n")
+    endings = [block.splitlines()[-2] for block in blocks if "$m(z)$" in block]
+    assert len(endings) > 1 and all(ending.endswith("[3pt]") for ending in endings)
+
+
 def test_a_table_of_format_version_1_still_opens():
     stored = ks.load_reference(DATA / "reference-format-1.json")
     law = ks.Kernel("z").law(gamma=3)

@@ -74,13 +74,26 @@ def _point(text: str) -> str:
 
 
 def _tabulars(heading: Row, rows: list[Row], group: int = 1) -> Iterator[str]:
-    """Short tabulars, since one can't break across pages. Space follows each `group` of rows."""
-    lines = []
-    for index, (label, value) in enumerate(rows, 1):
-        first, *rest = (rf"\texttt{{{part}}}" for part in wrap(value, _DIGITS_PER_LINE))
-        lines += [rf"${label}$ & {first} \\", *(rf" & {part} \\" for part in rest)]
-        if group > 1 and index % group == 0:
-            lines[-1] += "[3pt]"
+    """Short tabulars, since one can't break across pages. Each `group` of rows stays together."""
+    lines: list[str] = []
+    for start in range(0, len(rows), group):
+        entry = [line for row in rows[start : start + group] for line in _lines(*row)]
+        if group > 1:
+            entry[-1] += "[3pt]"
+        if len(lines) + len(entry) > _LINES_PER_TABULAR:
+            yield from _filled(heading, lines)
+            lines = []
+        lines += entry
+    yield from _filled(heading, lines)
+
+
+def _lines(label: str, value: str) -> list[str]:
+    first, *rest = (rf"\texttt{{{part}}}" for part in wrap(value, _DIGITS_PER_LINE))
+    return [rf"${label}$ & {first} \\", *(rf" & {part} \\" for part in rest)]
+
+
+def _filled(heading: Row, lines: list[str]) -> Iterator[str]:
+    """One tabular, or several for a number so long that it fills more than one."""
     for start in range(0, len(lines), _LINES_PER_TABULAR):
         yield "\n".join(
             [
