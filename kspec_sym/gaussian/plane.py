@@ -15,6 +15,7 @@ from .axes import ANGLE, PART, RADIUS, Axis
 from .charts import angle, centre_of, direction_of, polar, radius, shifted, turned
 from .integrability import require_integrable
 from .line import line_expectation
+from .polynomials import even_coefficients
 from .quadrature import Divergence, guards
 from .separation import Product, separate
 from .symmetry import moved, simplicity, split_content
@@ -30,6 +31,10 @@ _MOST_INNER_STEPS = 500_000
 
 def plane_expectation(formula: sp.Expr, case: Case) -> sp.Expr:
     """The mean of a formula in x and y, which are independent and N(0, 1/2)."""
+    if (coefficients := even_coefficients(formula)) is not None:
+        powers = {power for pair in coefficients for power in pair}
+        moments = {power: line_expectation(u**power, PART, case) for power in powers}
+        return sp.Add(*(c * moments[i] * moments[j] for (i, j), c in coefficients.items()))
     try:
         value = _by_terms(formula, case)
     except Divergence:

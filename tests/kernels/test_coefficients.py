@@ -73,6 +73,13 @@ def test_a_high_order_matches_the_generating_function():
     assert is_zero(ks.Kernel("exp(a x)").hermite(60) - expected)
 
 
+def test_a_complex_polynomial_of_high_degree():
+    kernel, b = ks.Kernel("(1 + b*z)^30"), sp.Symbol("b", positive=True)
+    # The powers of z are orthogonal, and z^n has the squared norm n!.
+    higher = sum(sp.binomial(30, n) ** 2 * sp.factorial(n) * b ** (2 * n) for n in range(2, 31))
+    assert (kernel.alpha, kernel.alpha_tilde, sp.expand(kernel.omega)) == (0, 30 * b, higher)
+
+
 def test_parseval():
     kernel = ks.Kernel("a z^2 conj(z) + x y^2 + 1")
     squares = (abs(kernel.hermite(i, j)) ** 2 for i in range(4) for j in range(4 - i))
