@@ -35,10 +35,12 @@ def read_tree(tokens: list[Token], source: Source) -> Node:
     try:
         return _parser().parse(tokens)
     except UnexpectedToken as error:
-        if error.token.type == "$END":
-            raise source.error(len(source.text.rstrip()), "the formula stops short") from None
-        start, end = span(error.token)
-        raise source.error(start, f"didn't expect {source.text[start:end]} here") from None
+        token = error.token
+    # Raised out here, because Lark's error holds its parser and would keep ours from pickling.
+    if token.type == "$END":
+        raise source.error(len(source.text.rstrip()), "the formula stops short")
+    start, end = span(token)
+    raise source.error(start, f"didn't expect {source.text[start:end]} here")
 
 
 def span(node: Any) -> tuple[int, int]:
