@@ -156,24 +156,35 @@ def common_factor(
     ring: Ring, first: Polynomial, second: Polynomial, variable: int = 0
 ) -> Polynomial:
     """The greatest common divisor of two polynomials in one variable, up to a constant."""
-    if not ring.relations:
-        return first.gcd(second)
+    return _euclid(ring, first, second, variable) if ring.relations else first.gcd(second)
+
+
+def _euclid(ring: Ring, first: Polynomial, second: Polynomial, variable: int) -> Polynomial:
     # Reducing on the way would hide the contents whose removal keeps the remainders small.
     while not second.is_zero():
         first, second = second, _divide(ring, first, second, variable)[1]
     return first
 
 
-def without_repeated_roots(ring: Ring, polynomial: Polynomial) -> Polynomial:
-    repeated = common_factor(ring, polynomial, polynomial.derivative(0))
+def without_repeated_roots(
+    ring: Ring, polynomial: Polynomial, thorough: bool = False
+) -> Polynomial:
+    """`thorough` also uses identities that the ring doesn't know, such as sin^2 + cos^2 = 1."""
+    repeated = (_euclid if thorough else common_factor)(
+        ring, polynomial, polynomial.derivative(0), 0
+    )
     return _quotient(ring, polynomial, repeated, 0)
 
 
 def without_content(ring: Ring, polynomial: Polynomial) -> Polynomial:
     """`primitive` in the first of two variables, also where only a radical shows the factor."""
     polynomial = primitive(ring.reduce(polynomial), 0)
+    parts = sorted(coefficients(polynomial, 0), key=lambda c: degree(c, 1))
+    # A common factor divides the norms too, and their gcd is far cheaper.
+    if degree(reduce(Polynomial.gcd, map(ring.norm, parts)), 1) == 0:
+        return polynomial
     content = 0 * polynomial
-    for coefficient in sorted(coefficients(polynomial, 0), key=lambda c: degree(c, 1)):
+    for coefficient in parts:
         content = common_factor(ring, coefficient, content, 1)
         if degree(content, 1) == 0:
             return polynomial
@@ -197,9 +208,10 @@ def _divide(
     while (excess := degree(remainder, variable) - degree(divisor, variable)) >= 0:
         term = coefficients(remainder, variable)[-1] * ring.variables[variable] ** excess
         quotient, remainder = quotient * lead + term, remainder * lead - term * divisor
-    while (
-        not remainder.is_zero() and ring.reduce(top := coefficients(remainder, variable)[-1]) == 0
-    ):
+    while not remainder.is_zero():
+        top = coefficients(remainder, variable)[-1]
+        if not is_zero(ring.to_formula(ring.reduce(top))):
+            break
         remainder -= top * ring.variables[variable] ** degree(remainder, variable)
     return _without_constants(ring, quotient), _without_constants(ring, remainder)
 

@@ -15,8 +15,9 @@ from .elimination import factors_in, formulas, univariate, without_repeated_root
 from .rings import Ring
 
 _ISOLATION_BITS = 64
-# Roots that haven't parted by here are tested for being one repeated root.
-_SUSPICIOUS_BITS = 200
+# Roots that haven't parted by here are tested for being one repeated root, first
+# quickly and then thoroughly.
+_SUSPICIOUS_BITS = (200, 800)
 
 
 def is_root(coefficients: Sequence[sp.Expr], point: sp.Expr) -> bool:
@@ -66,21 +67,21 @@ class Roots:
 
     def _isolate(self) -> tuple[list[arb], list[acb]]:
         if self._rational:
-            self._drop_repeated_roots()
-        checked = self._rational
+            self._drop_repeated_roots(thorough=False)
+        checks = [] if self._rational else list(_SUSPICIOUS_BITS)
         most_lost = 1000 if is_estimated(*self.coefficients) else 2**14
         for bits in precisions(_ISOLATION_BITS, most_lost):
-            if bits > _SUSPICIOUS_BITS and not checked:
-                self._drop_repeated_roots()
-                checked = True
+            if checks and bits > checks[0]:
+                del checks[0]
+                self._drop_repeated_roots(thorough=not checks)
             with ball_precision(bits):
                 if found := self._try_to_isolate(bits):
                     return found
         raise PrecisionError("two roots of a polynomial can neither be parted nor proved equal")
 
-    def _drop_repeated_roots(self) -> None:
+    def _drop_repeated_roots(self, thorough: bool) -> None:
         ring = Ring(1, self.coefficients)
-        simple = without_repeated_roots(ring, univariate(ring, self.coefficients))
+        simple = without_repeated_roots(ring, univariate(ring, self.coefficients), thorough)
         self.coefficients = formulas(ring, simple)
         self._polynomials.clear()
 

@@ -97,9 +97,8 @@ def _pole_is_clear(law: "Law", r: sp.Expr, s: sp.Expr) -> str | None:
 
 def _avoids(law: "Law", point: sp.Expr) -> bool:
     spectrum = law.measure.spectrum
-    region, on_break = spectrum.layout.locate(point)
-    touched = spectrum.layout.filled[region : region + 1 + on_break]
-    return not any(touched) and mass_at(spectrum.atoms, point) == 0
+    touches = spectrum.layout.touches_support(spectrum.layout.locate(point))
+    return not touches and mass_at(spectrum.atoms, point) == 0
 
 
 def _one_is_nonnegative(laws: tuple["Law", ...], need: str) -> str | None:

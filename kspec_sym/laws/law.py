@@ -7,7 +7,7 @@ import sympy as sp
 
 from ..algebra import evaluate
 from ..caching import cached_property
-from ..errors import InputError
+from ..errors import InputError, LimitError
 from ..notation import exact_real, read_values, substitute, z
 from ..precision import read_digits
 from . import domains
@@ -165,6 +165,8 @@ class Law(Values):
             return self.mobius(exact_real(other, "a scale"), 0, 0, 1)
         try:
             return Law(Recipe("free_product", (self, other)))
+        except LimitError:
+            raise
         except InputError:
             # A factor that is never positive serves as well, once its sign is moved out.
             for signed, negative in ((self, other), (other, self)):

@@ -90,6 +90,7 @@ class Values:
     def cdf(self, x: Any, digits: int | None = None, *, enclosure: bool = False) -> Any:
         """The mass of (-infinity, x], atoms included."""
         spectrum = self._spectrum
+        spectrum.cdf_digits.check(read_digits(digits))
         return self._at(x, float, spectrum.bridge.cdf, spectrum.cdf, digits, enclosure)
 
     def icdf(self, q: Any, digits: int | None = None, *, enclosure: bool = False) -> Any:
@@ -101,6 +102,7 @@ class Values:
             return self._quantiles.floats(array.ravel()).reshape(array.shape)
 
         def proven(points: Sequence[Point], digits: int) -> list[Ball]:
+            self._spectrum.cdf_digits.check(digits)
             for point in points:
                 if sign(point.real) < 0 or sign(point.real - 1) > 0:
                     raise _not_a_probability(to_text(point.real))

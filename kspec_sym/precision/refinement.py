@@ -124,6 +124,8 @@ class Enclosure:
     @property
     def radius(self) -> Any:
         """Half the width, rounded up."""
+        if self.high == self.low:
+            return mpmath.mpf(0)
         return mpmath.fsub(self.high, self.low, prec=30, rounding="u") / 2
 
     def __contains__(self, number: Any) -> bool:

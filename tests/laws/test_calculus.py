@@ -186,3 +186,15 @@ def test_random_compositions(seed):
     x = law.icdf(0.4321)
     for function in (law.pdf, law.cdf):
         assert function(x) == pytest.approx(float(function(sp.Rational(x), 20)), rel=1e-12)
+
+
+def test_adding_the_zero_matrix_changes_nothing():
+    zero = ks.discrete({0: 1})
+    assert same_polynomial(COIN + zero, COIN) and same_polynomial(zero.square() + COIN, COIN)
+    assert (zero.square() + zero).compress("1/2").atoms() == [(0, 1)]
+    assert zero.polynomial("r").as_expr() == sp.Symbol("R")
+
+
+def test_a_square_that_splits_over_a_radical():
+    blocks = [ks.kernel_law(1, -1, 0, 2), semicircle("sqrt(2)")]
+    assert ks.direct_sum(blocks, ["1/2", "1/2"]).square().support() == [(0, 27)]

@@ -69,6 +69,7 @@ def test_a_hard_edge(path):
     law = path(ks.marchenko_pastur(1))
     assert law.pdf([0, 1, 5]) == pytest.approx([math.inf, math.sqrt(3) / (2 * math.pi), 0])
     assert law.pdf(0, digits=20) == mpmath.inf and law.support(digits=20)[0][0] == 0
+    assert law.pdf(0, enclosure=True).radius == 0
     assert_digits(law.icdf("1e-12", 20), (MP.pi / 2 * MP.mpf(10) ** -12) ** 2, 20)
     with pytest.raises(ks.InputError, match="infinite"):
         law.stieltjes(0)
@@ -146,3 +147,57 @@ def test_threads_at_different_digits_leave_each_other_and_the_caller_alone(path)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, [5, 120, 20, 60] * 3))
     assert (mpmath.mp.prec, flint.ctx.prec, flint.ctx.cap) == before
+
+
+def test_points_and_quantiles_beyond_floats(path):
+    law, scale = path(ks.semicircle("1e800")), MP.mpf(10) ** 400
+    assert_digits(law.pdf("-1e400", 20), MP.sqrt(3) / (2 * MP.pi * scale), 20)
+    assert_digits(law.icdf("2/3 + sqrt(3)/(4*pi)", 20), scale, 20)
+    assert_digits(path(ks.semicircle() + "1e400").pdf("1e400", 20), 1 / MP.pi, 20)
+
+
+def test_zero_parts_far_from_the_scale_of_the_law():
+    cusp = ks.discrete({-1: "1/2", 1: "1/2"}) + ks.semicircle()
+    assert cusp.stieltjes("1e400*I", 10).real == 0
+    assert (cusp * "1e-400").cdf(0, 10) == 0.5
+
+
+@pytest.mark.parametrize("power", [-160, -108, -105, -80, 78, 150])
+def test_the_float_cdf_at_any_scale(power):
+    for law in (ks.semicircle(), ks.marchenko_pastur(2)):
+        assert (law * f"1e{power}").cdf(10.0**power) == pytest.approx(law.cdf(1), rel=1e-13)
+
+
+def test_a_quantile_at_the_most_digits_allowed():
+    law = ks.semicircle().square()
+    assert abs(law.icdf("1/3 + sqrt(3)/(2*pi)", 500) - 1) < MP.mpf(10) ** -500
+
+
+@pytest.mark.parametrize("shift", ["1e9", "1e13", "-1e30"])
+def test_a_support_far_narrower_than_its_distance_from_zero(shift):
+    law = ks.discrete({-1: "1/2", 1: "1/2"}) + (ks.semicircle("1/2") + shift)
+    centred = ks.discrete({-1: "1/2", 1: "1/2"}) + ks.semicircle("1/2")
+    assert len(law.support(digits=5)) == 2 and law.pdf(shift, 20) == 0
+    assert_digits(law.pdf(f"{shift} + 1", 20), centred.pdf(1, 30), 20)
+
+
+@pytest.mark.parametrize(
+    "blocks",
+    [
+        [ks.marchenko_pastur("1/1000"), ks.marchenko_pastur("1/2")],
+        [ks.semicircle("1e-20") + "1/2", ks.semicircle()],
+        [ks.kernel_law(1, -1, 0, 2), ks.semicircle()],
+    ],
+    ids=["peak", "spike", "unbounded"],
+)
+def test_quantiles_beside_a_peak(blocks):
+    law = ks.direct_sum(blocks, ["1/2", "1/2"])
+    for q in (0.013, 0.3, 0.45, 0.55, 0.77):
+        x = law.icdf(q)
+        assert law.cdf(x - 1e-13) < q < law.cdf(x + 1e-13)
+
+
+def test_an_identity_among_the_constants():
+    assert ks.discrete({"log(6)": "1/2", "log(2) + log(3)": "1/2"}).degree == 1
+    cusp = ks.discrete({"-sin(1)": "1/2", "sin(1)": "1/2"}) + ks.semicircle("1 - cos(1)^2")
+    assert len(cusp.support()) == 1 and cusp.pdf(0, 20) == 0

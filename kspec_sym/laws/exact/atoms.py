@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from ...algebra import sign, vanishes
+from ...limits import Limit
 
 if TYPE_CHECKING:
     from .measure import Measure
 
 Atom = tuple[sp.Expr, sp.Expr]
+
+ATOMS = Limit("the number of atoms", 200)
 
 
 def atoms_of(measure: "Measure") -> list[Atom]:

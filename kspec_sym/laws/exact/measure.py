@@ -11,10 +11,10 @@ from ...algebra.rings import Terms
 from ...caching import cached_property
 from ...notation import assume_positive
 from ..recipe import Recipe
-from .atoms import Atom, atoms_of
+from .atoms import ATOMS, Atom, atoms_of, merged
 from .moments import Moments
 from .poles import Pole, PoleForm
-from .polynomials import polynomial_of
+from .polynomials import EXPLICIT_OPERATIONS, polynomial_of
 
 if TYPE_CHECKING:
     from ..numeric.spectrum import Spectrum
@@ -34,6 +34,10 @@ class Measure:
         parameters = tuple(map(assume_positive, recipe.parameters))
         if recipe.operation == "sample_covariance":
             return cls("free_product", (*operands, cls("marchenko_pastur", (), parameters)))
+        if recipe.operation == "discrete":
+            ATOMS.check(len(parameters) // 2)
+            atoms = merged(zip(parameters[::2], parameters[1::2], strict=True))
+            parameters = tuple(part for atom in atoms if not vanishes(atom[1]) for part in atom)
         if recipe.operation == "mobius":
             p, q, r, s = parameters
             if vanishes(p * s - q * r):
@@ -106,8 +110,9 @@ class Measure:
 
             return PoleSpectrum(self)
         from ..numeric.curve_spectrum import CurveSpectrum
+        from ..numeric.mapped_spectrum import MappedSpectrum
 
-        return CurveSpectrum(self)
+        return (MappedSpectrum if self.operation in EXPLICIT_OPERATIONS else CurveSpectrum)(self)
 
 
 def _join(

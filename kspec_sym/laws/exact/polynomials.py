@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 DEGREE = Limit("the estimated degree of this law's polynomial", 64)
 # The edges of these need a discriminant, whose cost grows like the sixth power of the degree.
 CONVOLUTION_DEGREE = Limit("the estimated degree of this convolution's polynomial", 40)
-ATOMS = Limit("the number of atoms", 200)
 # These give m by a formula in the operands' transforms. The others are convolutions.
 EXPLICIT_OPERATIONS = ("mobius", "square", "direct_sum", "companion")
 
@@ -52,14 +51,20 @@ def in_transform(ring: Ring, polynomial: Polynomial, transform: str) -> Polynomi
         "r": ((-first, one), (first * second + 1, first)),
         "s": ((-first * second, one), (1 + first, first * second)),
     }[transform]
-    return primitive(substitute(polynomial, {_FIRST: m, _SECOND: z}), _SECOND)
+    changed = primitive(substitute(polynomial, {_FIRST: m, _SECOND: z}), _SECOND)
+    # Clearing denominators cancels the whole of R = 0, the equation of the zero matrix.
+    return second if transform == "r" and changed.is_constant() else changed
 
 
 def polynomial_of(measure: "Measure") -> Terms:
     ring, operands = _operand_polynomials(measure)
     values = [ring.quotient(value) for value in measure.parameters]
-    multiple = ring.reduce(_ELIMINATIONS[measure.operation](ring, *operands, *values))
+    multiple = _ELIMINATIONS[measure.operation](ring, *operands, *values)
     factors = factors_in(multiple, _FIRST, _SECOND)
+    if ring.relations:
+        # Reducing first would hide factors, which are then costly to find over the radicals.
+        reduced = (f for part in factors for f in factors_in(ring.reduce(part), _FIRST, _SECOND))
+        factors = list({str(factor): factor for factor in reduced}.values())
     chosen = factors[_true_factor(measure, [ring.to_terms(f, 2) for f in factors])]
     finer = factors_over_radicals(ring, chosen)
     return finer[_true_factor(measure, finer)]
@@ -67,9 +72,7 @@ def polynomial_of(measure: "Measure") -> Terms:
 
 def check_degree(measure: "Measure") -> None:
     """Refuse, before any elimination, a law whose polynomial may be too large to work with."""
-    if measure.operation == "discrete":
-        ATOMS.check(len(measure.parameters) // 2)
-    elif measure.operands and not measure.is_affine:
+    if measure.operands and not measure.is_affine:
         limit = DEGREE if measure.operation in EXPLICIT_OPERATIONS else CONVOLUTION_DEGREE
         limit.check(len(measure.poles.poles) + 1 if measure.poles else _estimated_degree(measure))
 
@@ -133,6 +136,8 @@ def _from_r(ring: Ring, polynomial: Polynomial, scale: Quotient) -> Polynomial:
 def _free_sum(ring: Ring, *operands: Polynomial) -> Polynomial:
     _, total, spare = ring.variables
     first, second = (in_transform(ring, operand, "r") for operand in operands)
+    if total in (first, second):
+        return operands[first == total]  # R = 0 is the zero matrix
     summed = _combine(ring, first, second, (total - spare, ring.one))
     return _from_r(ring, summed, (ring.one, ring.one))
 

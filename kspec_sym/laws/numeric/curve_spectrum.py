@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
-from math import prod
+from math import lcm, prod
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -16,7 +16,6 @@ from ...algebra.rings import Ring, Terms
 from ...caching import cached_property
 from ...errors import PrecisionError
 from ...limits import Limit
-from ...notation import x as variable
 from ...precision import (
     LOCK,
     ball_precision,
@@ -26,8 +25,6 @@ from ...precision import (
     to_rational,
 )
 from ..exact.edges import singular_factors
-from ..exact.polynomials import EXPLICIT_OPERATIONS
-from ..exact.preimages import Preimage, preimages
 from .atlas import Atlas
 from .curve import Curve
 from .folds import Fold
@@ -40,11 +37,11 @@ if TYPE_CHECKING:
     from ..exact.measure import Measure
     from .curve_bridge import CurveBridge
 
-# The cdf sums a series as long as the digits asked for, at each step of a path.
-CDF_DIGITS = Limit("the number of digits of a composed law's cdf", 500)
-
 
 class CurveSpectrum(Spectrum):
+    # The cdf sums a series as long as the digits asked for, at each step of a path.
+    cdf_digits = Limit("the number of digits of a composed law's cdf", 500)
+
     def __init__(self, measure: "Measure") -> None:
         super().__init__(measure)
         self._levels: dict[int, sp.Expr | None] = {}
@@ -88,8 +85,6 @@ class CurveSpectrum(Spectrum):
     def _is_filled(self, region: int) -> bool:
         """Roots stay real or stay complex between two breaks, so one point decides."""
         point = self.layout.point_in(region)
-        if self.measure.operation in EXPLICIT_OPERATIONS:
-            return any(_is_in_support(part, point.real) for part in preimages(self.measure))
         roots = Roots(fibre(self.atlas.curve.polynomial, point.real))
         if not (roots.real and roots.nonreal):
             return not roots.real
@@ -107,10 +102,8 @@ class CurveSpectrum(Spectrum):
     @cached_property
     def bridge(self) -> "CurveBridge":
         from .curve_bridge import CurveBridge
-        from .mapped_bridge import MappedBridge
 
-        is_explicit = self.measure.operation in EXPLICIT_OPERATIONS
-        return MappedBridge(self) if is_explicit else CurveBridge(self)
+        return CurveBridge(self)
 
     def _continuous(self, point: Point, place: Place | None) -> Evaluator | None:
         """The transform of the continuous part, or None if it is infinite."""
@@ -145,24 +138,24 @@ class CurveSpectrum(Spectrum):
             return None
         return lambda bits: None if (m := continuous(bits)) is None else m.imag / arb.pi()
 
-    def cdf(self, points: Sequence[Point], digits: int) -> list[arb]:
-        CDF_DIGITS.check(digits)
-        return super().cdf(points, digits)
-
     def mass_up_to(self, point: Point, place: Place, hint: Any) -> Evaluator:
         if not place.on_break:
             return partial(self._mass_left_of, point, place.region)
         if (gap := self._gap_beside(place.region)) is not None:
             return self.mass_up_to(self.layout.point_in(gap), Place(gap), hint)
+        return partial(self._mass_at_break, point)
 
-        def between_neighbours(bits: int) -> arb | None:
-            """No series reaches a break, but the cdf there lies between its values nearby."""
-            with ball_precision(2 * bits):
-                x, step = point.ball(2 * bits), self.atlas.span * arb(2) ** -bits
+    def _mass_at_break(self, point: Point, bits: int) -> arb | None:
+        """No series reaches a break, but the cdf there lies between its values nearby."""
+        for depth in range(bits - 16, 8 * bits, 16):
+            with ball_precision(work := bits + depth):
+                x, step = point.ball(work), self.atlas.span * arb(2) ** -depth
                 low, high = (self.atlas.mass_left_of(x + side * step, bits) for side in (-1, 1))
-                return None if low is None or high is None else low.union(high)
-
-        return between_neighbours
+                if low is None or high is None:
+                    return None
+                if not high - low > self.atlas.mass * arb(2) ** (18 - bits):
+                    return low.union(high)
+        return None
 
     def _mass_left_of(self, point: Point, region: int, bits: int) -> arb | None:
         x = point.ball(bits)
@@ -188,15 +181,16 @@ class CurveSpectrum(Spectrum):
             return sp.S.Zero
         if not any(self.layout.filled[index + 1 :]):
             return self.continuous_mass
-        gap, denominator = self._gap_beside(index), _level_denominator(self.measure)
-        if gap is None or denominator is None:
+        if (gap := self._gap_beside(index)) is None:
             return None
         with LOCK:
             if gap not in self._levels:
-                self._levels[gap] = self._snap_level(gap, denominator)
+                self._levels[gap] = self._exact_gap_level(gap)
         return self._levels[gap]
 
-    def _snap_level(self, gap: int, denominator: int) -> sp.Expr | None:
+    def _exact_gap_level(self, gap: int) -> sp.Expr | None:
+        if (denominator := _level_denominator(self.measure)) is None:
+            return None
         mass = self.mass_up_to(self.layout.point_in(gap), Place(gap), None)
         for bits in precisions(denominator.bit_length() + 32):
             with ball_precision(bits):
@@ -205,11 +199,6 @@ class CurveSpectrum(Spectrum):
                     whole = scaled.unique_fmpz()
                     return None if whole is None else sp.Rational(int(whole), denominator)
         return None
-
-
-def _is_in_support(preimage: Preimage, point: sp.Expr) -> bool:
-    layout, source = preimage.operand.spectrum.layout, preimage.point.xreplace({variable: point})
-    return source.is_real is not False and layout.filled[layout.locate(source).region]
 
 
 def _fixed(ball: acb, bits: int) -> acb:
@@ -248,4 +237,6 @@ def _level_denominator(measure: "Measure") -> int | None:
     inner = [_level_denominator(operand) for operand in measure.operands]
     if None in inner or not all(value.is_Rational for value in proportions):
         return None
+    if measure.operation == "discrete":
+        return lcm(*(mass.q for mass in proportions))
     return prod(value.p * value.q for value in proportions) * prod(filter(None, inner))

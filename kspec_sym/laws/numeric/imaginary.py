@@ -8,9 +8,8 @@ from flint import acb, acb_poly
 
 from ...algebra import is_zero
 from ...algebra.elimination import common_factor, formulas, univariate, without_repeated_roots
-from ...algebra.real_roots import Roots
 from ...algebra.rings import Ring, Terms
-from ...precision import ball_precision, enclose, is_injective
+from ...precision import ball_precision, enclose, is_injective, polish, to_rational
 from .points import Point
 
 if TYPE_CHECKING:
@@ -41,9 +40,10 @@ def is_imaginary(polynomial: Terms, point: Point, ball: acb, bits: int) -> bool:
     parts = [_parts(c * sp.I**power) for power, c in enumerate(values)]
     ring = Ring(1, [part for pair in parts for part in pair])
     real, imag = (univariate(ring, side) for side in zip(*parts, strict=True))
-    roots = Roots(formulas(ring, ring.reduce(common_factor(ring, real, imag))))
-    on_axis = (acb(0, roots.real_root(k, bits)) for k in range(len(roots.real)))
-    return any(_holds_one_root(values, ball.union(root), bits) for root in on_axis)
+    common = formulas(ring, ring.reduce(common_factor(ring, real, imag)))
+    # From a real guess, a real polynomial's root is proved alone in a symmetric box, so it is real.
+    v = polish(acb_poly([enclose(c, bits).real for c in common]), acb(ball.imag.mid()), bits)
+    return v is not None and _holds_one_root(values, ball.union(acb(0, v.real)), bits)
 
 
 def _parts(number: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -61,7 +61,9 @@ def is_symmetric(spectrum: "Spectrum") -> bool:
     polynomial = spectrum.measure.polynomial
     if len({(i + j) % 2 for (i, j), c in polynomial.items() if is_zero(c) is not True}) > 1:
         return False
-    point = Point(sp.S.Zero, sp.Rational(1009, 997))
+    # At the law's own scale, the other roots keep well apart.
+    size = to_rational(spectrum.edges(1)[-1])
+    point = Point(sp.S.Zero, sp.Rational(1009, 997) * (abs(size) or 1))
     (ball,) = spectrum.stieltjes([point], 60)
     with ball_precision(1000):
         return ball.real.is_zero() and _holds_one_root(fibre(polynomial, point.value), ball, 1000)

@@ -16,6 +16,20 @@ from ..exact.preimages import preimages
 from .bridge import TOLERANCE, Bridge
 from .curve_bridge import CurveBridge
 
+# An operand, the points taken back to it, the slope of that map, and the operand's weight.
+_Part = tuple[Bridge, np.ndarray, np.ndarray, float]
+
+
+def _keeps_digits(x: np.ndarray, parts: list[_Part]) -> np.ndarray:
+    """False where a preimage rounds far more coarsely than x, and a break is too close for that."""
+    keeps = np.ones(x.shape, bool)
+    for operand, y, slope, _ in parts:
+        (coarse,) = (abs(y) > 8 * abs(x * slope)).nonzero()
+        margin = abs(y[coarse]) * (np.finfo(float).eps / TOLERANCE)
+        before, after = (np.searchsorted(operand.breaks, y[coarse] + m) for m in (-margin, margin))
+        keeps[coarse[before != after]] = False
+    return keeps
+
 
 class MappedBridge(CurveBridge):
     @cached_property
@@ -30,7 +44,7 @@ class MappedBridge(CurveBridge):
             for part, point, slope, weight in preimages(self.spectrum.measure)
         ]
 
-    def _preimages(self, points: np.ndarray) -> list[tuple[Bridge, np.ndarray, np.ndarray, float]]:
+    def _preimages(self, points: np.ndarray) -> list[_Part]:
         return [(part, back(points), slope(points), w) for part, back, slope, w in self._maps]
 
     def density(self, region: int, x: np.ndarray) -> np.ndarray:
@@ -38,23 +52,26 @@ class MappedBridge(CurveBridge):
         values = np.sum(
             [w * np.abs(slope) * operand.pdf(y) for operand, y, slope, w in parts], axis=0
         )
-        return self._with_fallback(values, values > 0, super().density, region, x)
+        is_sure = (values > 0) & _keeps_digits(x, parts)
+        return self._with_fallback(values, is_sure, super().density, region, x)
 
     def mass(self, region: int, x: np.ndarray) -> np.ndarray:
-        terms = self._mass_terms(x)
+        parts = self._preimages(x)
+        terms = self._mass_terms(parts)
         values = np.sum(terms, axis=0)
         is_sure = np.abs(terms).sum(axis=0) * np.finfo(float).eps < 2 * TOLERANCE * values
+        is_sure &= _keeps_digits(x, parts)
         return self._with_fallback(values, is_sure, super().mass, region, x)
 
-    def _mass_terms(self, x: np.ndarray) -> list[np.ndarray]:
+    def _mass_terms(self, parts: list[_Part]) -> list[np.ndarray]:
         terms = []
-        for operand, y, slope, weight in self._preimages(x):
+        for operand, y, slope, weight in parts:
             signed = weight * np.sign(slope)
             terms += [signed * operand.cdf(y)]
-            terms += [-signed * mass * (y >= at) for at, _, mass in operand.atoms]
+            terms += [-signed * mass * (y - at >= rest) for at, rest, mass in operand.atoms]
         if self.spectrum.measure.operation == "mobius":
             # The map cuts the operand at its pole, and goes round through infinity.
-            operand, y, slope, _ = self._preimages(x)[0]
+            operand, y, slope, _ = parts[0]
             pole, below, total = self._cut
             terms += [total * (np.sign(slope) * (y - pole) < 0) - np.sign(slope) * below]
         return terms

@@ -92,6 +92,9 @@ class Layout:
     def is_edge(self, index: int) -> bool:
         return self.filled[index] != self.filled[index + 1]
 
+    def touches_support(self, place: Place) -> bool:
+        return any(self.filled[place.region : place.region + 1 + place.on_break])
+
     @cached_property
     def edges(self) -> list[int]:
         return [index for index in range(len(self.breaks)) if self.is_edge(index)]
@@ -112,11 +115,12 @@ class Layout:
     def point_in(self, region: int) -> Point:
         """A rational point near the middle of a region between two breaks."""
 
-        def middle(bits: int) -> list[arb]:
+        def middle(bits: int) -> list[arb] | None:
             low, high = (mark.ball(bits) for mark in self.breaks[region - 1 : region + 1])
-            return [high - low, ((low + high) / 2).mid()]
+            point, margin = ((low + high) / 2).mid(), (high - low) / 3
+            return [point] if point - low > margin and high - point > margin else None
 
-        return Point(to_rational(refine(middle, 2, "the gap between two edges")[1]))
+        return Point(to_rational(refine(middle, 2, "the gap between two edges")[0]))
 
     def locate(self, point: sp.Expr) -> Place:
         if point not in self._places:

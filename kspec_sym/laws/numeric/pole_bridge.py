@@ -19,6 +19,7 @@ _EPSILON = np.finfo(float).eps
 # A step this small, relative to the answer, leaves an error of about its square.
 _LAST_STEP = 3e-8
 _MOST_STEPS = 12
+_LEAST_WEIGHT = 1e-270
 _TABLE_CELLS = 8192
 _POINTS_WORTH_A_TABLE = 200
 
@@ -41,15 +42,19 @@ class _Edge:
     """The solver for the points that are nearest to one edge. It finds u = t - t(edge)."""
 
     def __init__(self, spectrum: "PoleSpectrum", index: int) -> None:
-        def constants(bits: int) -> list[arb]:
+        def enclosures(bits: int) -> list[arb]:
             balls, offsets = spectrum.balls(bits), spectrum.offsets(index, bits)
             t = spectrum.critical.real_root(index, bits)
             return [t, *offsets, *balls.locations, *balls.weights]
 
-        balls = refine(constants, 24, "an edge")
+        balls = refine(enclosures, 24, "an edge")
         with ball_precision(128):
             pairs = np.array([split_float(ball) for ball in balls], np.longdouble)
-        t, *rest = pairs.sum(axis=1)
+        constants = pairs.sum(axis=1)
+        # Squares of the scale would underflow unseen, so leave such a law to the proven path.
+        if constants[-len(spectrum.at_zero) :].min() < _LEAST_WEIGHT:
+            constants[:] = np.nan
+        t, *rest = constants
         # The same constants in the platform's widest float, for a cdf that cancels.
         self.wide = t, *np.reshape(rest, (3, -1))
         self.plain = self.t, self.offsets, _, weights = [part.astype(float) for part in self.wide]

@@ -5,6 +5,7 @@ Each takes one list entry for each pole of H(t) = t + shift + sum of w/(t - p).
 
 from collections.abc import Callable
 from functools import cache
+from operator import truediv
 from typing import Any
 
 import sympy as sp
@@ -46,13 +47,15 @@ def cdf_terms(at_zero: tuple[bool, ...], atan2: Callable[..., Any]) -> Callable[
     """
     a, v = sp.symbols("a v")
     offsets, locations, weights = (sp.symbols(f"{name}:{len(at_zero)}") for name in "dpw")
-    angle = sp.Function("angle")
+    # Each product is of two pure ratios, since a higher power of the scale may underflow.
+    angle, ratio = sp.Function("angle"), sp.Function("ratio")
     terms = [angle(v, -a)]
     for is_central, d, p, w in zip(at_zero, offsets, locations, weights, strict=True):
         if is_central:
-            terms.append(w * a * v / (_square(a) + _square(v)) ** 2)
+            size = _square(a) + _square(v)
+            terms.append(ratio(w, size) * ratio(a * v, size))
         else:
-            terms += [-w / p**2 * angle(p * v, a * d + _square(v))]
-            terms += [w / p * v / (_square(d) + _square(v))]
-    names = {"angle": atan2, "square": lambda value: value * value}
+            terms += [-ratio(w, p**2) * angle(p * v, a * d + _square(v))]
+            terms += [ratio(w, p**2) * ratio(p * v, _square(d) + _square(v))]
+    names = {"angle": atan2, "ratio": truediv, "square": lambda value: value * value}
     return _lambdified([a, v, offsets, locations, weights], tuple(terms), names)

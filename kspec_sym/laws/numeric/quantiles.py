@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ from .spectrum import Spectrum
 
 _EPSILON = np.finfo(float).eps
 _MOST_STEPS = 200
+_LEAST_FACTOR = 2.0**-26
 _CHUNK = 2**16
 
 
@@ -42,9 +44,9 @@ class _Knot(NamedTuple):
     mass: sp.Expr
 
 
-def _newton_step(x: Any, end: Any, have: Any, want: Any, density: Any) -> Any:
-    """Newton's step for log(mass) in log(distance from `end`): exact for a power law."""
-    return end + (x - end) * (want / have) ** (have / (density * (x - end)))
+def _newton_factor(distance: Any, have: Any, want: Any, density: Any) -> Any:
+    """Newton's step for log(mass) in log(distance from an end): exact for a power law."""
+    return (want / have) ** (have / (density * distance))
 
 
 class Quantiles:
@@ -100,7 +102,8 @@ class Quantiles:
         if q == sp.S.Half and self.spectrum.is_symmetric:
             return arb(0)
         target, guess = bits_for(digits), None
-        for bits in precisions(target, 4000):
+        most_bits = bits_for(self.spectrum.cdf_digits.most) * 6 // 5
+        for bits in takewhile(most_bits.__gt__, precisions(target, 4000)):
             guess = self._solve(q, index, guess, target, bits)
             with ball_precision(bits):
                 ball = to_ball(guess) * arb(1, arb(2) ** (-target - 2))
@@ -121,7 +124,7 @@ class Quantiles:
         wanted, jumps = (midpoint(enclose_real(c, bits), ctx) for c in (q, right.atoms_before))
         nearer = 0 if 2 * (wanted - jumps) < sum(levels) else 1
         end, level = (low, high)[nearer], levels[nearer] + jumps
-        x = ctx.mpf(x or self.floats(np.array([evaluate(q)]))[0])
+        x = ctx.mpf(x or self._seed(q))
         for _ in range(_MOST_STEPS):
             x = x if low < x < high else (low + high) / 2
             point = Point(to_rational(to_ball(x)))
@@ -130,10 +133,18 @@ class Quantiles:
             low, high = (x, high) if value < wanted else (low, x)
             if not (density and (wanted - level) * (value - level) > 0):
                 continue
-            before, x = x, _newton_step(x, end, value - level, wanted - level, density)
+            factor = _newton_factor(x - end, value - level, wanted - level, density)
+            before, x = x, end + (x - end) * factor
             if min(abs(x - before), abs(x - end)) <= abs(x) * ctx.ldexp(1, -target - 6):
                 break
         return x
+
+    def _seed(self, q: sp.Expr) -> float:
+        """The float quantile, or NaN for a law whose scale is beyond floats."""
+        try:
+            return float(self.floats(np.array([evaluate(q)]))[0])
+        except PrecisionError:
+            return np.nan
 
     @cached_property
     def _float_knots(self) -> tuple[np.ndarray, np.ndarray]:
@@ -181,11 +192,15 @@ class Quantiles:
                 return result
             end, level = ends[nearer], levels[nearer]
             x = np.where((low < x) & (x < high), x, (low + high) / 2)
-            value = bridge.cdf(x)
+            value, density = bridge.cdf(x), bridge.pdf(x)
             low, high = np.where(value < q, x, low), np.where(value < q, high, x)
-            new = _newton_step(x, end, value - level, q - level, bridge.pdf(x))
-            # The step is too small to matter, or rounding leaves nothing to gain.
-            converged = (abs(new - x) <= 1e-9 * abs(x - end)) | (new == end)
+            factor = _newton_factor(x - end, value - level, q - level, density)
+            # Past a peak, a step may collapse onto the end. Only the bracket can confirm that.
+            new = end + (x - end) * np.maximum(factor, _LEAST_FACTOR)
+            new = np.where(new == end, np.nextafter(end, x), new)
+            is_close = (abs(factor - 1) <= 1e-9) & (abs(value - q) <= 1e-8 * abs(q - level))
+            converged = is_close | ((abs(new - x) <= _EPSILON * abs(x)) & np.isfinite(density))
+            # Rounding leaves nothing to gain.
             stuck = (abs(value - q) <= 2 * _EPSILON * q) | (np.nextafter(low, high) >= high)
             result[active] = np.clip(np.where(converged, new, x), low, high)
             keep = ~(converged | stuck)

@@ -1,5 +1,6 @@
 """The proven values of a law at exact points. Subclasses say how to find the right root."""
 
+import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +13,7 @@ from flint import acb, arb
 from ...algebra import sign
 from ...caching import cached_property
 from ...errors import InputError
+from ...limits import DIGITS
 from ...notation import to_text
 from ...precision import enclose_real, refine, refine_each, to_rational
 from ..exact.atoms import mass_at
@@ -31,6 +33,7 @@ class Spectrum(ABC):
     """A measure with no symbols. Real points stand for their limit from above."""
 
     layout: Layout
+    cdf_digits = DIGITS
 
     def __init__(self, measure: "Measure") -> None:
         self.measure, self.atoms = measure, measure.atoms
@@ -62,24 +65,25 @@ class Spectrum(ABC):
         return floats
 
     def stieltjes(self, points: Sequence[Point], digits: int) -> list[acb]:
-        evaluators = (self._transform(*entry) for entry in self._placed(points))
+        evaluators = (self._transform(*entry) for entry in self.placed(points))
         balls = refine_each(evaluators, digits, "the Stieltjes transform")
         pairs = zip(points, balls, strict=True)
         return [ball.conjugate(exact=True) if point.mirrored else ball for point, ball in pairs]
 
     def pdf(self, points: Sequence[Point], digits: int) -> list[arb]:
-        evaluators = (self._density(*entry) for entry in self._placed(points))
+        evaluators = (self.density(*entry) for entry in self.placed(points))
         return refine_each(evaluators, digits, "the density")
 
     def cdf(self, points: Sequence[Point], digits: int) -> list[arb]:
-        evaluators = (self._cumulative(*entry) for entry in self._placed(points))
+        evaluators = (self._cumulative(*entry) for entry in self.placed(points))
         return refine_each(evaluators, digits, "the cdf")
 
     def edges(self, digits: int) -> Sequence[arb]:
         layout = self.layout
         return refine(lambda bits: [layout.ball(k, bits) for k in layout.edges], digits, "an edge")
 
-    def _placed(self, points: Sequence[Point]) -> Iterator[tuple[Point, Any, Any]]:
+    def placed(self, points: Sequence[Point]) -> Iterator[tuple[Point, Any, Any]]:
+        """Each point with its place, if it is real, and its hint."""
         floats = [point.nearby_float() for point in points]
         marks = [nearest for nearest, _ in self.layout.floats]
         for point, nearby, hint in zip(points, floats, self.hints(floats), strict=True):
@@ -90,7 +94,7 @@ class Spectrum(ABC):
             x = nearby.real
             margin = 1e-14 * abs(x) + 1e-300
             region = bisect_left(marks, x - margin)
-            is_clear = x == x and region == bisect_left(marks, x + margin)
+            is_clear = math.isfinite(x) and region == bisect_left(marks, x + margin)
             yield point, Place(region) if is_clear else self.layout.locate(point.real), hint
 
     def _transform(self, point: Point, place: Place | None, hint: Any) -> Evaluator:
@@ -109,8 +113,9 @@ class Spectrum(ABC):
 
         return with_exact_zero
 
-    def _density(self, point: Point, place: Place, hint: Any) -> Evaluator | arb:
-        if not (place.on_break or self.layout.filled[place.region]):
+    def density(self, point: Point, place: Place, hint: Any) -> Evaluator | arb:
+        """The density at a real point, as a ball if that is zero or infinite."""
+        if not self.layout.touches_support(place):
             return _ZERO
         return self.density_at(point, place, hint) or _INFINITY
 
@@ -145,8 +150,8 @@ class Spectrum(ABC):
 
     @cached_property
     def is_symmetric(self) -> bool:
-        """Whether the law is provably unchanged by x -> -x."""
-        return is_symmetric(self)
+        """Whether the law has a density, and is provably unchanged by x -> -x."""
+        return bool(self.layout.edges) and is_symmetric(self)
 
     def distance_to(self, x: sp.Expr) -> sp.Rational:
         """A positive lower bound on the distance from the law to a point outside its support."""
