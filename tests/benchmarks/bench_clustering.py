@@ -54,6 +54,7 @@ def main():
     report("fig1 against one draw at n = 3000", ours, draw, 2)
 
     spectra = {"even": np.linspace(0.2, 1.8, 500), "spiked": np.r_[40, 10, np.ones(498)]}
+    spectra["power-law"] = 1 / np.arange(1, 501) / np.mean(1 / np.arange(1, 501))
     for name, levels in spectra.items():
         time = best_time(partial(solve, partial(three_arrays, levels), "1 + x - 4x^2"), 1)
         report(f"arrays, p = 500, {name} spectra, against 30 s", time, 30, 1)
