@@ -153,26 +153,24 @@ def formulas(ring: Ring, polynomial: Polynomial, variable: int = 0) -> list[sp.E
 
 
 def common_factor(
-    ring: Ring, first: Polynomial, second: Polynomial, variable: int = 0
+    ring: Ring, first: Polynomial, second: Polynomial, variable: int = 0, thorough: bool = False
 ) -> Polynomial:
-    """The greatest common divisor of two polynomials in one variable, up to a constant."""
-    return _euclid(ring, first, second, variable) if ring.relations else first.gcd(second)
+    """The greatest common divisor of two polynomials in one variable, up to a constant.
 
-
-def _euclid(ring: Ring, first: Polynomial, second: Polynomial, variable: int) -> Polynomial:
+    `thorough` also tries identities that the ring doesn't know, such as sin^2 + cos^2 = 1.
+    """
+    if not (ring.relations or thorough):
+        return first.gcd(second)
     # Reducing on the way would hide the contents whose removal keeps the remainders small.
     while not second.is_zero():
-        first, second = second, _divide(ring, first, second, variable)[1]
+        first, second = second, _divide(ring, first, second, variable, thorough)[1]
     return first
 
 
 def without_repeated_roots(
     ring: Ring, polynomial: Polynomial, thorough: bool = False
 ) -> Polynomial:
-    """`thorough` also uses identities that the ring doesn't know, such as sin^2 + cos^2 = 1."""
-    repeated = (_euclid if thorough else common_factor)(
-        ring, polynomial, polynomial.derivative(0), 0
-    )
+    repeated = common_factor(ring, polynomial, polynomial.derivative(0), 0, thorough)
     return _quotient(ring, polynomial, repeated, 0)
 
 
@@ -198,7 +196,7 @@ def _quotient(ring: Ring, dividend: Polynomial, divisor: Polynomial, variable: i
 
 
 def _divide(
-    ring: Ring, dividend: Polynomial, divisor: Polynomial, variable: int
+    ring: Ring, dividend: Polynomial, divisor: Polynomial, variable: int, thorough: bool = False
 ) -> tuple[Polynomial, Polynomial]:
     """The quotient and the remainder, each up to a nonzero constant."""
     if is_zero(ring.to_formula(coefficients(divisor, variable)[-1])) is not False:
@@ -208,11 +206,10 @@ def _divide(
     while (excess := degree(remainder, variable) - degree(divisor, variable)) >= 0:
         term = coefficients(remainder, variable)[-1] * ring.variables[variable] ** excess
         quotient, remainder = quotient * lead + term, remainder * lead - term * divisor
-    while not remainder.is_zero():
-        top = coefficients(remainder, variable)[-1]
-        if not is_zero(ring.to_formula(ring.reduce(top))):
+    for power, top in reversed(list(enumerate(coefficients(remainder, variable)))):
+        if not (ring.reduce(top) == 0 or (thorough and is_zero(ring.to_formula(top)))):
             break
-        remainder -= top * ring.variables[variable] ** degree(remainder, variable)
+        remainder -= top * ring.variables[variable] ** power
     return _without_constants(ring, quotient), _without_constants(ring, remainder)
 
 

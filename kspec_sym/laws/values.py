@@ -184,17 +184,15 @@ class Values:
             array = array.real
         if wants_floats and array.dtype.kind in "iufc":
             return floats(array)[()]
-        exact = [Point.read(point) for point in _as_array(points, object).flat]
+        # NumPy turns a list that mixes numbers and text into text, so read that afresh.
+        objects = array if array.dtype == object else _as_array(points, object)
+        exact = [Point.read(point) for point in objects.flat]
         if kind is float and not all(point.is_real for point in exact):
             raise InputError("the point must be real")
         balls = proven(exact, self._read_digits(digits))
-        values: np.ndarray = np.empty(len(balls), kind if wants_floats else object)
-        values[:] = [self._present(ball, digits, enclosure) for ball in balls]
-        return (
-            values.reshape(array.shape)[()]
-            if wants_floats
-            else values.reshape(array.shape).tolist()
-        )
+        numbers = (self._present(ball, digits, enclosure) for ball in balls)
+        values = np.fromiter(numbers, kind if wants_floats else object).reshape(array.shape)
+        return values[()] if wants_floats else values.tolist()
 
 
 def _as_array(points: Any, dtype: Any) -> np.ndarray:

@@ -22,9 +22,9 @@ def raw_midpoint(ball: arb) -> RawFloat:
     return libmp.from_man_exp(libmp.MPZ(int(mantissa)), int(exponent))
 
 
-def raw_to_ball(raw: RawFloat) -> arb:
+def _to_flint(raw: RawFloat) -> arf:
     sign, mantissa, exponent, _ = raw
-    return arb(arf((-int(mantissa) if sign else int(mantissa), exponent)))
+    return arf((-int(mantissa) if sign else int(mantissa), exponent))
 
 
 def raw_complex(ball: acb) -> RawComplex:
@@ -32,7 +32,7 @@ def raw_complex(ball: acb) -> RawComplex:
 
 
 def raw_complex_to_ball(raw: RawComplex) -> acb:
-    return acb(raw_to_ball(raw[0]), raw_to_ball(raw[1]))
+    return acb(_to_flint(raw[0]), _to_flint(raw[1]))
 
 
 def midpoint(ball: arb | acb, ctx: Any = mpmath.mp) -> Any:
@@ -46,7 +46,7 @@ def to_ball(number: Any) -> arb | acb:
     """A finite `mpf` as an exact `arb`, or an `mpc` as an exact `acb`."""
     if hasattr(number, "_mpc_"):
         return raw_complex_to_ball(number._mpc_)
-    return raw_to_ball(number._mpf_)
+    return arb(_to_flint(number._mpf_))
 
 
 def split_float(ball: arb) -> tuple[float, float]:

@@ -21,24 +21,28 @@ def newton(
     The coefficients start with the highest power, and `lost` bits cancel when they are summed.
     This works in mpmath's fixed-point format, which is ten times faster than `mpc` objects.
     """
-    if root == libmp.mpc_zero or wanted <= known:
+    if root == libmp.mpc_zero or wanted <= known or not coefficients:
         return root
     goals = [wanted]
     while (goal := goals[-1] // 2 + 2) > known:
         goals.append(goal)
     # Scale the root and the largest term to about 1.
-    size = _magnitude(root)
-    shifts = [size * power for power in range(len(coefficients) - 1, -1, -1)]
-    largest = max([_magnitude(c) + shift for c, shift in zip(coefficients, shifts, strict=True)])
-    fixed, bits = libmp.to_fixed, goals[-1] + lost + _SPARE_BITS
+    size, fixed = _magnitude(root), libmp.to_fixed
+    largest = _NO_MAGNITUDE
+    for coefficient in coefficients:
+        largest = max(largest + size, _magnitude(coefficient))
+    (lead_real, lead_imag), *rest = coefficients
+    bits = goals[-1] + lost + _SPARE_BITS
     x, y = fixed(root[0], bits - size), fixed(root[1], bits - size)
     for goal in reversed(goals):
         more = goal + lost + _SPARE_BITS - bits
         x, y, bits = x << more, y << more, bits + more
-        a = b = c = d = 0  # the value is a + ib and the slope c + id
-        for (real, imag), shift in zip(coefficients, shifts, strict=True):
+        shift = bits - largest + size * len(rest)
+        # The value is a + ib and the slope c + id.
+        a, b, c, d = fixed(lead_real, shift), fixed(lead_imag, shift), 0, 0
+        for real, imag in rest:
+            shift -= size
             c, d = ((c * x - d * y) >> bits) + a, ((c * y + d * x) >> bits) + b
-            shift += bits - largest
             a, b = (
                 ((a * x - b * y) >> bits) + fixed(real, shift),
                 ((a * y + b * x) >> bits) + fixed(imag, shift),

@@ -13,7 +13,7 @@ import numpy as np
 from ...algebra import ball_of, evaluate
 from ...caching import cached_property
 from ...errors import PrecisionError
-from ...precision import FLOAT_DIGITS, ball_precision, split_float
+from ...precision import FLOAT_DIGITS, ball_precision, refine_each, split_float
 from .points import Point
 
 if TYPE_CHECKING:
@@ -129,4 +129,6 @@ class Bridge(ABC):
     def gap_levels(self) -> dict[int, float]:
         """The continuous mass left of each region that the support doesn't fill."""
         gaps = (region for region, inside in enumerate(self.filled) if not inside)
-        return {gap: float(self.spectrum.gap_level(gap, FLOAT_DIGITS)) for gap in gaps}
+        masses = {gap: self.spectrum.gap_mass(gap)[1] for gap in gaps}
+        balls = refine_each(masses.values(), FLOAT_DIGITS, "the cdf")
+        return dict(zip(masses, map(float, balls), strict=True))

@@ -25,8 +25,9 @@ class Fold:
                 # The nearest singular point is the edge itself.
                 if (clear := min(distances[1:2], default=arb(atlas.span))) > 0:
                     break
-        # As a float, so that the float path scales its points by the very same number.
-        self.reach = side * arb(float(clear) * 0.999 / _CLEAR)
+        # In a float's bits, so that the float path scales its points by the very same number.
+        with ball_precision(53):
+            self.reach = (clear * (side * 0.999 / _CLEAR)).mid()
 
     def series(self, terms: int, bits: int) -> acb_poly | None:
         """The first terms, with rounding below 2^-bits; None if this is another kind of edge."""

@@ -29,15 +29,11 @@ class _Term(NamedTuple):
     operand: Spectrum
     point: sp.Expr | None
 
-    def exact_mass(self) -> sp.Expr | None:
+    def mass(self) -> tuple[sp.Expr | None, Evaluator]:
         if self.point is None:
-            return self.operand.continuous_mass
-        return self.operand.exact_mass(self.point, self.operand.layout.locate(self.point))
-
-    def mass(self) -> Evaluator:
-        if (known := self.exact_mass()) is not None:
-            return partial(enclose_real, known)
-        return self.operand.mass_up_to(*next(self.operand.placed([Point(self.point)])))
+            whole = self.operand.continuous_mass
+            return whole, partial(enclose_real, whole)
+        return self.operand.mass_left_of(self.point)
 
 
 class MappedSpectrum(CurveSpectrum):
@@ -79,7 +75,7 @@ class MappedSpectrum(CurveSpectrum):
         return [*terms, _Term(sp.S.One, operand, None)] if wrapped else terms
 
     def _exact_sum(self, x: sp.Expr) -> sp.Expr | None:
-        masses = [(term.weight, term.exact_mass()) for term in self._terms(x)]
+        masses = [(term.weight, term.mass()[0]) for term in self._terms(x)]
         if any(mass is None for _, mass in masses):
             return None
         return sp.Add(*(weight * mass for weight, mass in masses))
@@ -92,7 +88,8 @@ class MappedSpectrum(CurveSpectrum):
         return self._exact_sum(x) if known is None else known
 
     def mass_up_to(self, point: Point, place: Place, hint: Any) -> Evaluator:
-        return partial(_weighted, [(term.weight, term.mass()) for term in self._terms(point.real)])
+        terms = self._terms(point.real)
+        return partial(_weighted, [(term.weight, term.mass()[1]) for term in terms])
 
     def density_at(self, point: Point, place: Place, hint: Any) -> Evaluator | None:
         """The atlas is quicker for many points, but slow to reach a break."""

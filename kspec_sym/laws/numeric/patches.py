@@ -12,10 +12,10 @@ from ...precision import ball_precision
 from .atlas import Cell
 from .folds import Fold
 
-_FLOAT_BITS = 56
-_PRECISIONS = (68, 136, 272, 544, 1088, 2176)
+_FLOAT_BITS = 52
+_PRECISIONS = (64, 128, 256, 512, 1024, 2048)
 _SLOWEST_RATIO = 0.47
-_FOLD_TERMS = 64
+_FOLD_TERMS = 58
 
 
 def horner(coefficients: np.ndarray, argument: np.ndarray) -> np.ndarray:
@@ -67,7 +67,7 @@ class Patch:
             small = self.cell.value.imag * 2.0**-bits
             # Where there is a density, it must stand clear of the series' own errors.
             density = abs(series(acb(0, -0.5)).imag)
-            return bool(tail < 2**8 * small and not 2**16 * small < density < 2**60 * small)
+            return bool(tail < 2**8 * small and not 2**16 * small < density < 2**56 * small)
 
     @cached_property
     def about_centre(self) -> np.ndarray:

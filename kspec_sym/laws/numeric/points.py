@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -87,7 +88,7 @@ class Layout:
 
     def __init__(self, breaks: Sequence[Break], filled: Sequence[bool]) -> None:
         self.breaks, self.filled = breaks, filled
-        self._places: dict[sp.Expr, Place] = {}
+        self.locate = lru_cache(maxsize=1000)(self._locate)
 
     def is_edge(self, index: int) -> bool:
         return self.filled[index] != self.filled[index + 1]
@@ -121,13 +122,6 @@ class Layout:
             return [point] if point - low > margin and high - point > margin else None
 
         return Point(to_rational(refine(middle, 2, "the gap between two edges")[0]))
-
-    def locate(self, point: sp.Expr) -> Place:
-        if point not in self._places:
-            if len(self._places) > 1000:
-                self._places.clear()
-            self._places[point] = self._locate(point)
-        return self._places[point]
 
     def _locate(self, point: sp.Expr) -> Place:
         tested = set()

@@ -39,7 +39,7 @@ _SEED_BITS = 49
 
 
 class _Balls(NamedTuple):
-    """H at one precision. `raw` pairs the coefficients of its numerator and denominator."""
+    """H at one precision. `raw` has (a, b) for each coefficient a + bz of the equation for t."""
 
     locations: list[arb]
     weights: list[arb]
@@ -76,7 +76,7 @@ class PoleSpectrum(Spectrum):
                 )
             )
             pairs = zip(top, [*bottom, arb(0)], strict=True)
-            raw = [(raw_midpoint(a), raw_midpoint(b)) for a, b in pairs][::-1]
+            raw = [(raw_midpoint(a), raw_midpoint(-b)) for a, b in pairs][::-1]
             polynomials = acb_poly(top), acb_poly(bottom)
             self._balls[bits] = _Balls(locations, weights, *polynomials, raw, arb.pi())
         return self._balls[bits]
@@ -145,8 +145,8 @@ class PoleSpectrum(Spectrum):
     def _polished(seed: complex, z: acb, balls: _Balls, bits: int) -> acb:
         """The seed with half of the bits right; the step that proves it gives the other half."""
         (x, y), work = raw_complex(z), bits // 2 + 32
-        subtract, times, minus_y = libmp.mpf_sub, libmp.mpf_mul, libmp.mpf_neg(y)
-        coefficients = [(subtract(a, times(x, b), work), times(minus_y, b)) for a, b in balls.raw]
+        add, times = libmp.mpf_add, libmp.mpf_mul
+        coefficients = [(add(a, times(x, b), work), times(y, b)) for a, b in balls.raw]
         start = libmp.from_float(seed.real), libmp.from_float(seed.imag)
         return raw_complex_to_ball(newton(coefficients, start, _SEED_BITS, bits // 2 - 4))
 

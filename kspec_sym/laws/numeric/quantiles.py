@@ -26,7 +26,7 @@ from ...precision import (
 )
 from .bridge import count_below, groups
 from .points import Place, Point
-from .spectrum import Spectrum
+from .spectrum import Evaluator, Spectrum
 
 _EPSILON = np.finfo(float).eps
 _MOST_STEPS = 200
@@ -58,27 +58,21 @@ class Quantiles:
         spectrum, layout = self.spectrum, self.spectrum.layout
         atoms = [(layout.locate(location), location, mass) for location, mass in spectrum.atoms]
         taken = {place for place, _, _ in atoms}
-        edges = [(Place(k, True), None, sp.S.Zero) for k in layout.edges]
+        edges = [(Place(k, True), None, sp.S.Zero) for k in layout.edges if (k, True) not in taken]
         knots, before = [], sp.S.Zero
-        for place, location, mass in sorted(
-            atoms + [edge for edge in edges if edge[0] not in taken], key=lambda entry: entry[0]
-        ):
-            if location is None:
-                ball, exact = partial(layout.ball, place.region), spectrum.level(place.region)
-                gap = place.region + layout.filled[place.region]
-                point, place = (
-                    (None, place) if exact is not None else (layout.point_in(gap), Place(gap))
-                )
-            else:
-                ball, exact = partial(enclose_real, location), spectrum.exact_mass(location, place)
-                point = Point(location)
-            if exact is None and point is not None:
-                level = spectrum.mass_up_to(point, place, complex("nan"))
-            else:
-                level = partial(enclose_real, exact)
-            knots.append(_Knot(ball, exact, level, before, mass))
+        for place, location, mass in sorted(atoms + edges, key=lambda entry: entry[0]):
+            parts = self._at_edge(place.region) if location is None else self._at(location)
+            knots.append(_Knot(*parts, before, mass))
             before += mass
         return knots
+
+    def _at(self, x: sp.Expr) -> tuple[Evaluator, sp.Expr | None, Evaluator]:
+        """A knot's location and levels."""
+        return partial(enclose_real, x), *self.spectrum.mass_left_of(x)
+
+    def _at_edge(self, index: int) -> tuple[Evaluator, sp.Expr | None, Evaluator]:
+        layout = self.spectrum.layout
+        return partial(layout.ball, index), *self.spectrum.gap_mass(index + layout.filled[index])
 
     @staticmethod
     def _exceeds(q: sp.Expr, knot: _Knot, jump: sp.Expr) -> int:
@@ -86,12 +80,16 @@ class Quantiles:
         q -= knot.atoms_before + jump
         if knot.exact_level is not None:
             return sign(q - knot.exact_level)
-        for bits in precisions(32, 256):
+        # Only a long probability can come very close to a level that it isn't equal to.
+        length = sum(part.q.bit_length() for part in q.atoms(sp.Rational))
+        for bits in precisions(32, length):
             with ball_precision(bits):
                 level = knot.continuous_level(bits)
                 if level is not None and not (gap := enclose_real(q, bits) - level).contains(0):
                     return 1 if gap > 0 else -1
-        raise UndecidedError("can't decide whether this probability is exactly that of a gap")
+        raise UndecidedError(
+            "can't decide whether this probability is exactly the cdf at a gap, an atom or 0"
+        )
 
     def proven(self, q: sp.Expr, digits: int) -> arb:
         index, knot = next(
@@ -99,9 +97,9 @@ class Quantiles:
         )
         if self._exceeds(q, knot, sp.S.Zero) >= 0:
             return refine_each([knot.location], digits, "a quantile")[0]
-        if q == sp.S.Half and self.spectrum.is_symmetric:
+        target, guess = bits_for(digits), self._seed(q)
+        if self._is_zero(q, index, guess):
             return arb(0)
-        target, guess = bits_for(digits), None
         most_bits = bits_for(self.spectrum.cdf_digits.most) * 6 // 5
         for bits in takewhile(most_bits.__gt__, precisions(target, 4000)):
             guess = self._solve(q, index, guess, target, bits)
@@ -111,6 +109,15 @@ class Quantiles:
                 if low < enclose_real(q, bits) < high:
                     return ball
         raise PrecisionError(f"can't get {digits} digits of a quantile that may be exactly zero")
+
+    def _is_zero(self, q: sp.Expr, index: int, seed: float) -> bool:
+        """Whether a quantile between two knots is exactly 0, which no iteration could show."""
+        left, right = self._knots[index - 1 : index + 1]
+        low, high = refine_each([left.location, right.location], 1, "an edge")
+        if not low < 0 < high or abs(arb(seed)) > 1e-4 * (high - low):
+            return False
+        origin = _Knot(*self._at(sp.S.Zero), right.atoms_before, sp.S.Zero)
+        return self._exceeds(q, origin, sp.S.Zero) == 0
 
     def _cdf(self, x: arb, bits: int) -> arb:
         return self.spectrum.cdf([Point(to_rational(x))], bits * 3 // 10)[0]
@@ -124,7 +131,7 @@ class Quantiles:
         wanted, jumps = (midpoint(enclose_real(c, bits), ctx) for c in (q, right.atoms_before))
         nearer = 0 if 2 * (wanted - jumps) < sum(levels) else 1
         end, level = (low, high)[nearer], levels[nearer] + jumps
-        x = ctx.mpf(x or self._seed(q))
+        x = ctx.mpf(x)
         for _ in range(_MOST_STEPS):
             x = x if low < x < high else (low + high) / 2
             point = Point(to_rational(to_ball(x)))

@@ -139,14 +139,18 @@ class Spectrum(ABC):
             return None
         return self.level(place.region - 1) if place.region else sp.S.Zero
 
-    def gap_level(self, region: int, digits: int) -> arb:
-        """The continuous mass left of a region that the support doesn't fill."""
-        known = self.level(region - 1) if region else sp.S.Zero
-        if known is None:
-            evaluate = self.mass_up_to(self.layout.point_in(region), Place(region), None)
-        else:
-            evaluate = partial(enclose_real, known)
-        return refine_each([evaluate], digits, "the cdf")[0]
+    def mass_left_of(self, x: sp.Expr) -> tuple[sp.Expr | None, Evaluator]:
+        """The continuous mass left of a point: exactly if that is known, and as balls."""
+        point, place, hint = next(self.placed([Point(x)]))
+        if (known := self.exact_mass(x, place)) is None:
+            return None, self.mass_up_to(point, place, hint)
+        return known, partial(enclose_real, known)
+
+    def gap_mass(self, region: int) -> tuple[sp.Expr | None, Evaluator]:
+        """`mass_left_of` any point of a region that the support doesn't fill."""
+        if (known := self.level(region - 1) if region else sp.S.Zero) is None:
+            return self.mass_left_of(self.layout.point_in(region).real)
+        return known, partial(enclose_real, known)
 
     @cached_property
     def is_symmetric(self) -> bool:
