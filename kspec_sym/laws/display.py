@@ -30,7 +30,9 @@ _STRUT = r"\rule[-2.5ex]{0pt}{6.5ex}"
 
 
 def shortest(formula: sp.Expr) -> sp.Expr:
-    if formula.is_Atom or (size := sp.count_ops(formula)) > _MOST_OPERATIONS_TO_FACTOR:
+    if formula.is_Atom or len(formula.args) > _MOST_OPERATIONS_TO_FACTOR:
+        return formula
+    if (size := sp.count_ops(formula)) > _MOST_OPERATIONS_TO_FACTOR:
         return formula
     factored = in_lowest_terms(formula)
     return factored if sp.count_ops(factored) < size else formula

@@ -8,6 +8,7 @@ import sympy as sp
 from ..algebra import evaluate
 from ..caching import cached_property
 from ..errors import InputError, LimitError
+from ..limits import Limit
 from ..notation import exact_real, read_values, substitute, z
 from ..precision import read_digits
 from . import domains
@@ -19,6 +20,9 @@ from .exact.polynomials import check_degree
 from .exact.splits import split_polynomial, split_values
 from .recipe import Recipe
 from .values import Values
+
+# Everything that walks a recipe recurses, and must stay within Python's stack.
+DEPTH = Limit("the number of operations in a row", 120)
 
 
 class Law(Values):
@@ -39,6 +43,7 @@ class Law(Values):
     __array_ufunc__ = None
 
     def __init__(self, recipe: Recipe) -> None:
+        self._depth: int = DEPTH.check(max((law._depth + 1 for law in recipe.operands), default=0))
         self._conditions = domains.check(recipe)
         self.recipe = recipe
         self.measure = Measure.of(recipe)

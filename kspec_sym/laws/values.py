@@ -191,8 +191,9 @@ class Values:
             raise InputError("the point must be real")
         balls = proven(exact, self._read_digits(digits))
         numbers = (self._present(ball, digits, enclosure) for ball in balls)
-        values = np.fromiter(numbers, kind if wants_floats else object).reshape(array.shape)
-        return values[()] if wants_floats else values.tolist()
+        if wants_floats:
+            return np.fromiter(numbers, kind).reshape(array.shape)[()]
+        return np.fromiter(numbers, object).reshape(array.shape).tolist()
 
 
 def _as_array(points: Any, dtype: Any) -> np.ndarray:

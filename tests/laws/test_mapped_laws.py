@@ -68,3 +68,15 @@ def test_the_density_on_the_edge_of_one_block():
     assert law.pdf(0) == math.inf
     assert_digits(law.pdf(2, 30), 1 / (4 * MP.pi), 30)
     assert_digits((-2 * law).pdf(-4, 30), 1 / (8 * MP.pi), 30)
+
+
+def test_a_long_chain_of_maps():
+    law = first = COIN + ks.semicircle()
+    for _ in range(20):
+        law = 1 - law
+    assert_digits(law.cdf("1/2", 20), first.cdf("1/2", 30), 20)
+
+
+def test_a_map_whose_inverse_overflows():
+    law = COIN + ks.semicircle()
+    assert (law * "1e-310").cdf(2.5e-310) == pytest.approx(law.cdf(2.5))

@@ -47,6 +47,8 @@ UNDEFINED = [
 
 TOO_LARGE = [
     lambda: TEN_ATOMS + TEN_ATOMS,
+    lambda: ks.direct_sum([semicircle() + k for k in range(12)], ["1/12"] * 12),
+    lambda: sum([semicircle()] * 400),
     lambda: SIGN.square().square(),
     lambda: (SIGN.square() + ks.discrete({-1: "1/2", 1: "1/2"})).support(),
     lambda: semicircle().pdf(1, digits=10**6),
@@ -67,6 +69,11 @@ def test_the_error_names_the_cause(call, cause):
 def test_limits(call):
     with pytest.raises(ks.LimitError, match="the limit is"):
         call()
+
+
+def test_a_quantile_that_is_zero_by_an_unknown_identity():
+    with pytest.raises(ks.UndecidedError, match="exactly the cdf"):
+        (wishart(1) - 2).icdf("1/2 + 1/pi", digits=20)
 
 
 def test_a_condition_on_symbols_is_noted():

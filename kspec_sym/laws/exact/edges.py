@@ -22,14 +22,15 @@ if TYPE_CHECKING:
 Coefficients = list[sp.Expr]
 
 
-def singular_factors(measure: "Measure", polynomial: Terms) -> list[Coefficients]:
-    """Coprime polynomials whose roots hold every branch point and pole of `polynomial`.
+def singular_factors(measure: "Measure", polynomial: Terms | None = None) -> list[Coefficients]:
+    """Coprime polynomials whose roots hold every branch point and pole of the law's polynomial.
 
-    That is the measure's own polynomial, or the one for its continuous part.
+    Given the `polynomial` of the continuous part, they hold that one's poles instead.
     """
-    top = max(i for i, _ in polynomial)
-    lead = {j: c for (i, j), c in polynomial.items() if i == top}
-    parts = [[lead.get(j, sp.S.Zero) for j in range(max(lead) + 1)], *_branch_points(measure)]
+    if measure.poles is None and measure.operation in EXPLICIT_OPERATIONS:
+        parts = _moved_points(measure)
+    else:
+        parts = [_poles(polynomial or measure.polynomial), *_branch_points(measure.polynomial)]
     ring = Ring(1, [c for part in parts for c in part])
     factors = _distinct_factors((univariate(ring, part) for part in parts), 0)
     return [formulas(ring, factor) for factor in _distinct_factors(map(ring.norm, factors), 0)]
@@ -42,15 +43,25 @@ def _distinct_factors(polynomials: Iterable[Polynomial], variable: int) -> list[
     return found
 
 
-def _branch_points(measure: "Measure") -> list[Coefficients]:
-    if measure.poles or measure.operation not in EXPLICIT_OPERATIONS:
-        ring = Ring(2, measure.polynomial.values())
-        meetings = ring.reduce(discriminant(ring.reduce(ring.from_terms(measure.polynomial))))
-        return [formulas(ring, factor, 1) for factor in factors_in(meetings, 1)]
-    # These operations only move the operands' branch points, so no large discriminant is needed.
-    inner = [f for part in measure.operands for f in singular_factors(part, part.polynomial)]
-    if measure.operation in ("direct_sum", "companion"):
+def _poles(polynomial: Terms) -> Coefficients:
+    top = max(i for i, _ in polynomial)
+    lead = {j: c for (i, j), c in polynomial.items() if i == top}
+    return [lead.get(j, sp.S.Zero) for j in range(max(lead) + 1)]
+
+
+def _branch_points(polynomial: Terms) -> list[Coefficients]:
+    ring = Ring(2, polynomial.values())
+    meetings = ring.reduce(discriminant(ring.reduce(ring.from_terms(polynomial))))
+    return [formulas(ring, factor, 1) for factor in factors_in(meetings, 1)]
+
+
+def _moved_points(measure: "Measure") -> list[Coefficients]:
+    """An explicit operation moves its operands' singular points, and adds at most one."""
+    inner = [factor for part in measure.operands for factor in singular_factors(part)]
+    if measure.operation == "direct_sum":
         return inner
+    if measure.operation == "companion":
+        return [*inner, [sp.S.Zero, sp.S.One]]
     ring = Ring(2, [*measure.parameters, *(c for factor in inner for c in factor)])
     old, z = ring.variables
     if measure.operation == "square":
@@ -67,7 +78,7 @@ def _branch_points(measure: "Measure") -> list[Coefficients]:
 def edge_polynomial(measure: "Measure") -> Coefficients:
     """A polynomial, from the constant term up, that vanishes at every edge."""
     if measure.poles is None:
-        factors = singular_factors(measure, measure.polynomial)
+        factors = singular_factors(measure)
         ring = Ring(1, [c for factor in factors for c in factor])
         return formulas(ring, reduce(mul, (univariate(ring, f) for f in factors), ring.one))
     if not measure.poles.poles:

@@ -14,7 +14,7 @@ from ..recipe import Recipe
 from .atoms import ATOMS, Atom, atoms_of, merged
 from .moments import Moments
 from .poles import Pole, PoleForm
-from .polynomials import EXPLICIT_OPERATIONS, polynomial_of
+from .polynomials import EXPLICIT_OPERATIONS, check_degree, polynomial_of
 
 if TYPE_CHECKING:
     from ..numeric.spectrum import Spectrum
@@ -120,4 +120,6 @@ def _join(
 ) -> tuple[Measure, sp.Expr]:
     """Two weighted blocks of a direct sum, as one block."""
     total = first[1] + second[1]
-    return Measure("direct_sum", (first[0], second[0]), (first[1] / total,)), total
+    joined = Measure("direct_sum", (first[0], second[0]), (first[1] / total,))
+    check_degree(joined)
+    return joined, total

@@ -65,8 +65,9 @@ def polynomial_of(measure: "Measure") -> Terms:
         # Reducing first would hide factors, which are then costly to find over the radicals.
         reduced = (f for part in factors for f in factors_in(ring.reduce(part), _FIRST, _SECOND))
         factors = list({str(factor): factor for factor in reduced}.values())
-    chosen = factors[_true_factor(measure, [ring.to_terms(f, 2) for f in factors])]
-    finer = factors_over_radicals(ring, chosen)
+    if len(factors) != 1:
+        factors = [factors[_true_factor(measure, [ring.to_terms(f, 2) for f in factors])]]
+    finer = factors_over_radicals(ring, factors[0])
     return finer[_true_factor(measure, finer)]
 
 

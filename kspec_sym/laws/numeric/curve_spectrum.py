@@ -24,7 +24,7 @@ from ...precision import (
     precisions,
     to_rational,
 )
-from ..exact.edges import singular_factors
+from ..exact.edges import Coefficients, singular_factors
 from .atlas import Atlas
 from .curve import Curve
 from .folds import Fold
@@ -50,18 +50,25 @@ class CurveSpectrum(Spectrum):
         if vanishes(self.continuous_mass, "the mass outside the atoms"):
             self.layout = Layout([], [False])
             return
-        curve = Curve(self._without_atoms())
-        factors = [Roots(factor) for factor in singular_factors(measure, curve.polynomial)]
-        breaks = _in_order(factors)
-        singular = [partial(roots.root, k) for roots in factors for k in range(len(roots.real))]
-        singular += [partial(_fixed, ball) for roots in factors for ball in roots.nonreal]
-        with ball_precision(64):
-            radius = to_rational(max(abs(mark.ball(64)).upper() for mark in breaks))
-            self.atlas = Atlas(curve, singular, fmpq(radius.p, radius.q), self._moments)
+        self._factors = [Roots(factor) for factor in self._singular_factors()]
+        breaks = _in_order(self._factors)
         filled = [False] * (len(breaks) + 1)
         self.layout = Layout(breaks, filled)
         filled[1:-1] = [self._is_filled(region) for region in range(1, len(breaks))]
 
+    def _singular_factors(self) -> list[Coefficients]:
+        return singular_factors(self.measure, self._without_atoms)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        factors, curve = self._factors, Curve(self._without_atoms)
+        singular = [partial(roots.root, k) for roots in factors for k in range(len(roots.real))]
+        singular += [partial(_fixed, ball) for roots in factors for ball in roots.nonreal]
+        with ball_precision(64):
+            radius = to_rational(max(abs(mark.ball(64)).upper() for mark in self.layout.breaks))
+            return Atlas(curve, singular, fmpq(radius.p, radius.q), self._moments)
+
+    @cached_property
     def _without_atoms(self) -> Terms:
         """The polynomial for the transform of the continuous part."""
         polynomial = self.measure.polynomial

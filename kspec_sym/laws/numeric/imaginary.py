@@ -58,12 +58,14 @@ def _holds_one_root(values: Sequence[sp.Expr], region: acb, bits: int) -> bool:
 
 def is_symmetric(spectrum: "Spectrum") -> bool:
     """If L(-m, -z) = ±L(m, z), then -m(-z) is a branch too. One shared simple root makes it m."""
+    edges = spectrum.edges(1)
+    if not edges or not (edges[0] + edges[-1]).contains(0):
+        return False
     polynomial = spectrum.measure.polynomial
     if len({(i + j) % 2 for (i, j), c in polynomial.items() if is_zero(c) is not True}) > 1:
         return False
     # At the law's own scale, the other roots keep well apart.
-    size = to_rational(spectrum.edges(1)[-1])
-    point = Point(sp.S.Zero, sp.Rational(1009, 997) * (abs(size) or 1))
+    point = Point(sp.S.Zero, sp.Rational(1009, 997) * to_rational(edges[-1]))
     (ball,) = spectrum.stieltjes([point], 60)
     with ball_precision(1000):
         return ball.real.is_zero() and _holds_one_root(fibre(polynomial, point.value), ball, 1000)

@@ -24,6 +24,7 @@ def _keeps_digits(x: np.ndarray, parts: list[_Part]) -> np.ndarray:
     """False where a preimage rounds far more coarsely than x, and a break is too close for that."""
     keeps = np.ones(x.shape, bool)
     for operand, y, slope, _ in parts:
+        keeps &= np.isfinite(y)
         (coarse,) = (abs(y) > 8 * abs(x * slope)).nonzero()
         margin = abs(y[coarse]) * (np.finfo(float).eps / TOLERANCE)
         before, after = (np.searchsorted(operand.breaks, y[coarse] + m) for m in (-margin, margin))

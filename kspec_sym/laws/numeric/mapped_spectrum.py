@@ -1,6 +1,7 @@
 """Proven values of a change of variable, or a mixture, of other laws.
 
-Its cdf is a weighted sum of the operands', so it is exact or in closed form wherever theirs are.
+Its density and cdf are weighted sums of the operands', so they are exact or in closed form wherever
+those are, and need no polynomial of their own.
 """
 
 from functools import partial
@@ -13,6 +14,7 @@ from ...algebra import sign, vanishes
 from ...caching import cached_property
 from ...notation import x as variable
 from ...precision import enclose_real
+from ..exact.edges import Coefficients, singular_factors
 from ..exact.preimages import preimages
 from .curve_spectrum import CurveSpectrum
 from .points import Place, Point
@@ -29,11 +31,15 @@ class _Term(NamedTuple):
     operand: Spectrum
     point: sp.Expr | None
 
-    def mass(self) -> tuple[sp.Expr | None, Evaluator]:
+    def exact_mass(self) -> sp.Expr | None:
         if self.point is None:
-            whole = self.operand.continuous_mass
-            return whole, partial(enclose_real, whole)
-        return self.operand.mass_left_of(self.point)
+            return self.operand.continuous_mass
+        return self.operand.exact_mass(self.point, self.operand.layout.locate(self.point))
+
+    def mass(self) -> Evaluator:
+        if self.point is None:
+            return partial(enclose_real, self.operand.continuous_mass)
+        return self.operand.mass_left_of(self.point)[1]
 
 
 class MappedSpectrum(CurveSpectrum):
@@ -42,6 +48,9 @@ class MappedSpectrum(CurveSpectrum):
         from .mapped_bridge import MappedBridge
 
         return MappedBridge(self)
+
+    def _singular_factors(self) -> list[Coefficients]:
+        return singular_factors(self.measure)
 
     def _is_filled(self, region: int) -> bool:
         x = self.layout.point_in(region).real
@@ -75,7 +84,7 @@ class MappedSpectrum(CurveSpectrum):
         return [*terms, _Term(sp.S.One, operand, None)] if wrapped else terms
 
     def _exact_sum(self, x: sp.Expr) -> sp.Expr | None:
-        masses = [(term.weight, term.mass()[0]) for term in self._terms(x)]
+        masses = [(term.weight, term.exact_mass()) for term in self._terms(x)]
         if any(mass is None for _, mass in masses):
             return None
         return sp.Add(*(weight * mass for weight, mass in masses))
@@ -89,11 +98,10 @@ class MappedSpectrum(CurveSpectrum):
 
     def mass_up_to(self, point: Point, place: Place, hint: Any) -> Evaluator:
         terms = self._terms(point.real)
-        return partial(_weighted, [(term.weight, term.mass()[1]) for term in terms])
+        return partial(_weighted, [(term.weight, term.mass()) for term in terms])
 
     def density_at(self, point: Point, place: Place, hint: Any) -> Evaluator | None:
-        """The atlas is quicker for many points, but slow to reach a break."""
-        if not place.on_break or (self.measure.operation == "square" and vanishes(point.real)):
+        if self.measure.operation == "square" and vanishes(point.real):
             return super().density_at(point, place, hint)
         parts, at_point = [], {variable: point.real}
         for operand, source, slope, weight in preimages(self.measure):

@@ -155,7 +155,7 @@ class Spectrum(ABC):
     @cached_property
     def is_symmetric(self) -> bool:
         """Whether the law has a density, and is provably unchanged by x -> -x."""
-        return bool(self.layout.edges) and is_symmetric(self)
+        return is_symmetric(self)
 
     def distance_to(self, x: sp.Expr) -> sp.Rational:
         """A positive lower bound on the distance from the law to a point outside its support."""
