@@ -75,6 +75,11 @@ def test_special_functions_agree_with_quadrature(body):
     assert ks.evaluate(closed) == pytest.approx(by_quadrature, rel=1e-11)
 
 
+def test_a_chirp_over_complex_poles_stays_on_its_branch():
+    value = ks.evaluate(ks.expect("cos(3x^2)/(x^4 - x^2 + 1)"))
+    assert value == pytest.approx(0.326483809288, rel=1e-9)
+
+
 @pytest.mark.parametrize(
     ("body", "inside", "outside"),
     [

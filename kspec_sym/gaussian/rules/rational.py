@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from ...algebra.parts import multiplied_out
+from ...algebra.parts import multiplied_out, real_and_imaginary
 from ...algebra.piecewise import Case
 from ..terms import Polynomial, polynomial_of, u, value_at
 from .integral import Integral, total, upper_gamma
@@ -109,6 +109,9 @@ def _one_fraction(
         touches = not power.is_Integer and integral.low != 0 and integral.case.order(gap) == 0
         if not integral.case.require_positive(power + 1 if touches else gap):
             return None
+    elif integral.family.width.has(sp.I) and not real_and_imaginary(shift)[0].is_nonnegative:
+        # Their product could pass the branch cut of the incomplete gamma function.
+        return None
     values = []
     for parity in (0, 1):
         present = [n for n in integral.polynomial if n % 2 == parity]
