@@ -63,7 +63,7 @@ class Ambiguities:
         self._check_dividend(_factors(above), below)
 
     def _check_dividend(self, factors: list[Node], below: Node) -> None:
-        r"""\sin x/2 and x^1/2. Everyone reads \sin x/x one way."""
+        r"""\sin x/2, x^1/2 and e^-x/2. Everyone reads \sin x/x one way."""
         last, bottom = factors[-1], self.typed(below)
         heads = [index for index, factor in enumerate(factors[:-1]) if factor.data == "head"]
         if heads and _word(last) not in ("", _word(below)):
@@ -72,9 +72,11 @@ class Ambiguities:
             self._refuse(
                 head, below, f"{name}({argument}/{bottom})", f"{name}({argument})/{bottom}"
             )
-        if last.data == "power" and _word(parts(last)[1]) == "1" and below.data == "number":
-            base = self.typed(parts(last)[0])
-            self._refuse(last, below, f"{base}^(1/{bottom})", f"{base}/{bottom}")
+        if last.data == "power" and below.data == "number":
+            base, exponent = map(self.typed, parts(last))
+            if exponent in ("1", "-1") or (base == "e" and parts(last)[1].data == "signed"):
+                readings = f"{base}^({exponent}/{bottom})", f"({base}^{exponent})/{bottom}"
+                self._refuse(last, below, *readings)
 
     def check_bare_call(self, head: Node, argument: list[Node]) -> None:
         """\\sin 2x is plain, but \\sin x (1 + x) is not."""
@@ -103,14 +105,22 @@ class Ambiguities:
             self._refuse(left, right, f"{first}*{second}", f"({first} + {second})")
         if _base(left).data == "name" and _base(right).data == "group":
             self._check_call(left, _base(right), touching)
+        if first == "I" and right.data == "group" and any(right.find_data("relation")):
+            self._refuse(left, right, f"indicator{second}", f"I*{second}")
+        is_indicator = left.data == "call" and parts(left)[0].children[0] == "indicator"
+        if is_indicator and second in ("(x)", "(y)", "(z)"):
+            self._refuse(left, right, first, f"{first}*{second[1]}")
         if left.data == "power":
             self._check_exponent(left, right, touching)
         if first.startswith("√") and _word(parts(left)[0]) and touching and _word(_base(right)):
             self._refuse(left, right, f"√({first[1:]}{second})", f"{first}*{second}")
 
     def check_power(self, base: Node, exponent: Node) -> None:
-        """√x², a^{(p)} and z^2^*."""
+        """√x², a^{(p)}, z^2^* and x^- + 1."""
         first, second = self.typed(base), self.typed(exponent)
+        if exponent.data == "signed" and parts(exponent)[0].data == "signed":
+            cause = f"a power takes one sign, not two signs; a negative part is max(-{first}, 0)"
+            raise self.source.error(span(exponent)[0], cause)
         if first.startswith("√") and _word(parts(base)[0]):
             self._refuse(base, exponent, f"√({first[1:]}^{second})", f"({first})^{second}")
         if re.fullmatch(r"\{\(\w\)\}", second) and _word(base) not in ("e", ""):

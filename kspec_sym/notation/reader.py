@@ -203,8 +203,13 @@ class Reader:
         return self._at(first, lambda: self._apply(first, [argument])), rest[count:]
 
     def _power(self, node: Node) -> sp.Expr:
-        self.ambiguities.check_power(*parts(node))
-        return power(*map(self._value, parts(node)))
+        base, exponent = parts(node)
+        self.ambiguities.check_power(base, exponent)
+        if exponent.data == "postfix" and exponent.children[1] == "relu":
+            # TeX sets x^2_+ just as it sets x_+^2.
+            positive_part = self._function("relu").build(self._value(base))
+            return power(positive_part, self._value(parts(exponent)[0]))
+        return power(self._value(base), self._value(exponent))
 
     def _postfix(self, node: Node) -> sp.Expr:
         return self._function(signs(node)[0]).build(self._value(parts(node)[0]))

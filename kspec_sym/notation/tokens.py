@@ -41,6 +41,8 @@ _SPELLINGS: list[tuple[str, str | None, str]] = [
     ("HYPER", None, r"\{\}_\{?(?P<upper>\d)\}?\s*F_(?:\{(?P<lower>\d)\}|(?P<low>\d))"),
     ("NUMBER", None, r"(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"),
     ("POSTFIX", "relu", r"_\+|_\{\s*\+\s*\}"),
+    ("POSTFIX", "relu", r"(?<=[)\]xy])\^(?:\+(?![0-9.])|\{\s*\+\s*\})"),
+    ("NAME", "I", r"\\imath\b"),
     ("NAME", "I", r"(?<=[0-9.])j\b"),  # Python's 2j
     ("SPACE", None, r"S(?=\([0-9]+\))"),  # SymPy's S(1)/2
     ("ELLIPSIS", None, r"\.\.\.|…|" + _commands("l?dots")),
@@ -166,6 +168,8 @@ class _Scanner:
         start, stem = match.start(), names.stem_name(match)
         suffix, self.position = names.read_suffixes(self.text, match.end(), self.latex)
         name, font = stem + suffix, match["font"] or ""
+        if match[0] in ("np.sinc", "numpy.sinc"):
+            raise self.source.ambiguity(start, match[0], "sinc(pi*t) as in NumPy", "sinc(t)")
         if function := self._function(name, match):
             yield token("FUNCTION", function, start, self.position)
         elif font.startswith(r"\operatorname") or self._is_unknown_command(match):
