@@ -10,7 +10,7 @@ import sympy as sp
 from ..algebra.parts import real_and_imaginary
 from ..algebra.piecewise import SWITCHES, Case, by_cases, pieces
 from ..algebra.tidy import size, tidy
-from ..notation import Expectation, within_effort, x, y, z
+from ..notation import Expectation, to_text, within_effort, x, y, z
 from .axes import ANGLE, PART, RADIUS, Axis
 from .charts import angle, centre_of, direction_of, polar, radius, shifted, turned
 from .integrability import require_integrable
@@ -82,7 +82,7 @@ def _attempts(formula: sp.Expr, case: Case) -> Iterator[Callable[[], sp.Expr]]:
         along = turned(formula, *direction)
         yield lambda: _in_cartesian(along, case)
     if centre and any(centre):
-        yield lambda: _in_polar(shifted(formula, *centre), case)
+        yield partial(_about, centre, formula, case)
     yield lambda: _in_polar(formula, case)
     if direction:
         yield lambda: _in_polar(along, case)
@@ -91,6 +91,14 @@ def _attempts(formula: sp.Expr, case: Case) -> Iterator[Callable[[], sp.Expr]]:
     if direction:
         yield partial(_iterated, along, (y, PART), (x, PART), case)
     yield lambda: _iterated(polar(formula), (radius, RADIUS), (angle, ANGLE), case)
+
+
+def _about(centre: tuple[sp.Expr, sp.Expr], formula: sp.Expr, case: Case) -> sp.Expr:
+    try:
+        return _in_polar(shifted(formula, *centre), case)
+    except Divergence as error:
+        modulus = f"|{to_text(z - centre[0] - sp.I * centre[1])}|"
+        raise Divergence(error.args[0].replace("|z|", modulus)) from None
 
 
 def _in_cartesian(formula: sp.Expr, case: Case) -> sp.Expr:

@@ -1,16 +1,16 @@
 """The condition k(conj z) = conj k(z), which makes a kernel matrix Hermitian."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 
 import sympy as sp
 from flint import acb
 
 from ..algebra import is_zero
 from ..algebra.parts import mirrored, multiplied_out, real_and_imaginary, require_expandable
-from ..algebra.piecewise import SWITCHES, Case
+from ..algebra.piecewise import SWITCHES, Case, pieces
 from ..algebra.tidy import size, tidy
 from ..errors import InputError, PrecisionError
 from ..gaussian import cartesian, derive, mean_in, moved, parameter_samples
@@ -20,6 +20,7 @@ from ..precision import enclose
 _POINTS = 48
 _BITS = 256
 _PARAMETER_SAMPLES = 3
+_SLICES = (sp.Rational(5, 8), sp.Rational(1, 2**30))
 
 
 def require_hermitian(formula: sp.Expr, data: Data) -> None:
@@ -60,20 +61,22 @@ def _vanishes(gap: sp.Expr, data: Data) -> bool:
     """
     if gap == 0 or multiplied_out(gap) == 0:
         return True
-    samples = islice(parameter_samples(gap, Case()), _PARAMETER_SAMPLES)
-    if all(_differs_somewhere(gap.xreplace(values)) for values in samples):
+    samples = [gap.xreplace(v) for v in islice(parameter_samples(gap, Case()), _PARAMETER_SAMPLES)]
+    if all(_differs_somewhere(sample, _points()) for sample in samples):
         return False
     if not gap.has(*SWITCHES):
         return True
     with suppress(InputError):
         square = gap * mirrored(gap)
         (mean,) = derive(lambda case: [tidy(mean_in(case, square, data))]).values
-        return mean.has(Expectation) or is_zero(mean) is not False
+        if mean.has(Expectation):
+            return not all(_differs_somewhere(s, _points_in_pieces(s)) for s in samples)
+        return is_zero(mean) is not False
     return True
 
 
-def _differs_somewhere(gap: sp.Expr) -> bool:
-    for point in _points():
+def _differs_somewhere(gap: sp.Expr, points: Iterable[dict[sp.Basic, acb]]) -> bool:
+    for point in points:
         with suppress(PrecisionError):
             value = enclose(gap, _BITS, point)
             if value.is_finite() and not value.contains(0):
@@ -86,3 +89,12 @@ def _points() -> Iterator[dict[sp.Basic, acb]]:
     for index in range(_POINTS):
         scale = (1, 1, 4, 1 / 8, 64, 1 / 512)[index % 6]
         yield {variable: acb(draws.gauss(0, scale)) for variable in (x, y)}
+
+
+def _points_in_pieces(gap: sp.Expr) -> Iterator[dict[sp.Basic, acb]]:
+    """A point between each two breakpoints, along a few lines."""
+    for (along, across), height in product(((x, y), (y, x)), _SLICES):
+        for low, high, _ in pieces(gap.xreplace({across: height}), along, Case()):
+            inside = high - 1 if low.is_infinite else low + sp.Min(1, (high - low) * 3 / 7)
+            if not inside.is_infinite:
+                yield {along: enclose(inside, _BITS), across: enclose(height, _BITS)}

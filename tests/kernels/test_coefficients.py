@@ -183,6 +183,8 @@ def test_not_square_integrable(text):
         ("z + I z^2", "Hermitian part is z$"),
         ("a sign(y)", "Hermitian part is 0"),
         ("z + I Heaviside(1e-6 - |z|)", "isn't Hermitian"),
+        ("x + I tanh(x) Heaviside(1e-3 - |x - 3|)", "isn't real"),
+        ("1/(z - 1)", r"blows up at \|z - 1\| = 0"),
         ("(a + b + c + d + x)^500", "limit"),
     ],
 )
