@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..algebra import evaluate
 from ..errors import InputError, PrecisionError
 from ..gaussian import read_data
 from ..gaussian.grids import Grid, grids
-from ..notation import Data, exact_real, vectorize, x, y, z
+from ..notation import Data, exact_real, x, z
 from .coefficients import Coefficients
 
 # Relative to the kernel's root mean square.
@@ -102,15 +102,31 @@ class CallableKernel:
         mean, alpha, alpha_tilde = (_rounded(part, norm) for part in parts)
         return Coefficients(mean, alpha, alpha_tilde, omega, sp.Float(norm**2))
 
-    def project(self, scale: sp.Expr, weight: sp.Expr, is_odd_in_y: bool) -> sp.Expr:
-        polynomial = vectorize(scale * weight, [x, y])
+    def hermite(self, along_x: int, along_y: int = 0) -> sp.Expr:
+        stretch = 1 if self.data == "real" else math.sqrt(2)
 
-        def weights(grid: Grid) -> Iterator[Any]:
-            yield polynomial(grid.points.real, grid.points.imag)
+        def weight(points: Any) -> Any:
+            standard = stretch * points
+            return _hermite(along_x, standard.real) * _hermite(along_y, standard.imag)
 
-        grid, values = self._settled(weights)
-        mean, norm = _mean(grid, values, *weights(grid)), _norm(values)
+        return self._project(weight, is_odd_in_y=along_y % 2 == 1)
+
+    def radial_curvature(self) -> sp.Expr:
+        """E[(|z|^2 - 1) k]."""
+        return self._project(lambda points: np.abs(points) ** 2 - 1, is_odd_in_y=False)
+
+    def _project(self, weight: Callable[[Any], Any], is_odd_in_y: bool) -> sp.Expr:
+        grid, values = self._settled(lambda grid: [weight(grid.points)])
+        mean, norm = _mean(grid, values, weight(grid.points)), _norm(values)
         return sp.I * _rounded(mean.imag, norm) if is_odd_in_y else _rounded(mean.real, norm)
+
+
+def _hermite(order: int, points: Any) -> Any:
+    """He_n/sqrt(n!) by its recurrence, since its monomials cancel badly in floats."""
+    before, current = 0.0, 1.0
+    for n in range(order):
+        before, current = current, (points * current - math.sqrt(n) * before) / math.sqrt(n + 1)
+    return current
 
 
 def _norm(values: Any) -> float:

@@ -11,7 +11,15 @@ from ..algebra.piecewise import Case
 from ..algebra.tidy import size, tidy
 from ..caching import cached_property
 from ..errors import InputError
-from ..gaussian import Derived, Divergence, cancels_by_symmetry, cartesian, derive, mean_in
+from ..gaussian import (
+    Derived,
+    Divergence,
+    cancels_by_symmetry,
+    cartesian,
+    derive,
+    hermite_factors,
+    mean_in,
+)
 from ..notation import Data, Expectation, assume_positive, to_text, vectorize, x, y, z
 from .coefficients import Coefficients
 from .hermitian import is_real_valued, require_hermitian
@@ -94,7 +102,16 @@ class FormulaKernel:
             return sp.S.Zero
         return real_and_imaginary(tidy(mean_in(case, weight * self._general, self.data)))[which]
 
-    def project(self, scale: sp.Expr, weight: sp.Expr, is_odd_in_y: bool) -> sp.Expr:
+    def hermite(self, along_x: int, along_y: int = 0) -> sp.Expr:
+        factors = hermite_factors(along_x, x, self.data), hermite_factors(along_y, y, self.data)
+        scale, weight = map(sp.Mul, *factors)
+        return self._project(scale, weight, is_odd_in_y=along_y % 2 == 1)
+
+    def radial_curvature(self) -> sp.Expr:
+        """E[(|z|^2 - 1) k]."""
+        return self._project(sp.S.One, x**2 + y**2 - 1, is_odd_in_y=False)
+
+    def _project(self, scale: sp.Expr, weight: sp.Expr, is_odd_in_y: bool) -> sp.Expr:
         """E[scale * weight * k], for a real polynomial that is even or odd in y."""
         unit = sp.I if is_odd_in_y else sp.S.One
         found = derive(

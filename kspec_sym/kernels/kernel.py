@@ -7,7 +7,8 @@ import sympy as sp
 
 from ..algebra.tidy import size, tidy
 from ..errors import InputError
-from ..gaussian import cartesian, finite_coefficient, hermite_factors
+from ..gaussian import cartesian, finite_coefficient
+from ..gaussian.hermite import ORDER
 from ..limits import whole_number
 from ..notation import (
     VARIABLES,
@@ -145,9 +146,7 @@ class Kernel:
             raise InputError(f"for {self.data} data, call {call}")
         if p is not None:
             return self._at_finite_size(orders, p)
-        factors = [hermite_factors(n, v, self.data) for n, v in zip(orders, (x, y), strict=False)]
-        scale, weight = (sp.Mul(*column) for column in zip(*factors, strict=True))
-        return self._form.project(scale, weight, len(orders) == 2 and orders[1] % 2 == 1)
+        return self._form.hermite(*map(ORDER.read, orders))
 
     def _at_finite_size(self, orders: tuple[int, ...], p: Any) -> sp.Expr:
         polynomial = None if self.float_only else cartesian(assume_positive(self.formula))
@@ -187,10 +186,7 @@ class Kernel:
         n, p = whole_number(n, "n", 1), whole_number(p, "p", 1)
         if self.parameters:
             raise InputError(f"outliers need numbers, so give {', '.join(self.parameters)} a value")
-        if self.data == "real":
-            curvature = self.hermite(2)
-        else:
-            curvature = self._form.project(sp.S.One, x**2 + y**2 - 1, is_odd_in_y=False)
+        curvature = self.hermite(2) if self.data == "real" else self._form.radial_curvature()
         if not self.float_only:
             return outlier_locations(self._form.coefficients, curvature, n, p)
         coefficients = Coefficients(*map(sp.Rational, self._form.coefficients))

@@ -30,6 +30,11 @@ def test_coefficients_match_the_formula(function, breakpoints, text):
     assert complex(kernel.hermite(*orders)) == pytest.approx(complex(formula.hermite(*orders)))
 
 
+def test_a_high_hermite_order_keeps_its_digits():
+    coefficient = ks.Kernel(np.sign, breakpoints=[0]).hermite(101)
+    assert float(coefficient) == pytest.approx(float(ks.Kernel("sign(x)").hermite(101)), rel=1e-11)
+
+
 def test_the_law_gives_floats_only():
     law = ks.Kernel(np.tanh).law(2)
     assert law.pdf(0.1) == pytest.approx(ks.Kernel("tanh(x)").law(2).pdf(0.1), rel=1e-12)
