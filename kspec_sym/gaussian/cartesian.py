@@ -91,7 +91,7 @@ def _complex_power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     real, imaginary = real_and_imaginary(base)
     if exponent.is_Integer:
         return mirrored(base) ** -exponent * _modulus(real, imaginary, 2 * exponent)
-    turn = sp.exp(sp.I * exponent * sp.atan2(imaginary, real))
+    turn = sp.exp(sp.I * exponent * _argument(base))
     return _modulus(real, imaginary, exponent) * turn
 
 

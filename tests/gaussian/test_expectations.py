@@ -31,6 +31,8 @@ from kspec_sym.notation import assume_positive, substitute
         ("floor(x)", "-1/2"),
         ("|x|^(a + 1)/|x|", "2^(a/2) Gamma((a + 1)/2)/sqrt(pi)"),
         ("sign(x (x - 1) - 2)", "erfc(sqrt(2)) - erf(1/sqrt(2))"),
+        ("Heaviside(sqrt(a^2 - 2a + 2) - x)", "normal_cdf(sqrt(a^2 - 2a + 2))"),
+        ("(1/z)^(1/3)", "3 sqrt(3) Gamma(5/6)/(2 pi)"),
         ("Heaviside(min(exp(-x^4), x^2))", "1"),
     ],
 )

@@ -181,9 +181,16 @@ def _factors(value: sp.Expr) -> tuple[int, tuple[tuple[sp.Expr, int], ...]]:
             side, inner = _factors(base.args[0] - int(isinstance(base, sp.log)))
             constant *= side ** abs(int(power))
             open_factors += [(part, order * int(power)) for part, order in inner]
+        elif _is_root(base):
+            # A real root has no sign to choose, but it can vanish.
+            open_factors += [(part, 2) for part, _ in _factors(base.base)[1]]
         elif not base.is_positive:
             open_factors.append((base, int(power)))
     return constant, tuple(open_factors) if constant else ()
+
+
+def _is_root(value: sp.Expr) -> bool:
+    return bool(value.is_Pow and value.exp == sp.S.Half)
 
 
 def _without_increasing_functions(gap: sp.Expr) -> sp.Expr | None:
@@ -223,7 +230,7 @@ def _contradictory(positives: tuple[sp.Expr, ...]) -> bool:
     """
     rows = [_row(value) for value in positives if value != 0]
     unknowns = {monomial for row in rows for monomial in row} - {sp.S.One}
-    rows += [{monomial: sp.S.One} for monomial in unknowns if monomial.is_positive]
+    rows += [{term: sp.S.One} for term in unknowns if term.is_positive or _is_root(term)]
     for angle in (unknown for unknown in unknowns if unknown.func in RANGES):
         low, high = RANGES[angle.func]
         rows += [{angle: sp.S.One, sp.S.One: -low}, {angle: -sp.S.One, sp.S.One: high}]
