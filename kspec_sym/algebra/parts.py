@@ -6,6 +6,7 @@ from functools import lru_cache, reduce
 import sympy as sp
 
 from ..limits import Limit
+from ..notation.unsplit import im, re
 
 TERMS = Limit("the number of terms in a product multiplied out", 200_000)
 
@@ -65,22 +66,6 @@ def _is_sum(factor: sp.Expr) -> bool:
     if factor.is_Pow:
         return bool(factor.base.is_Add and factor.exp.is_Integer and factor.exp > 0)
     return bool(factor.is_Add)
-
-
-class _Unsplit:
-    """SymPy would turn re(erf(w)) into a sum of conjugates, which no longer evaluates as real."""
-
-    @classmethod
-    def eval(cls, argument: sp.Expr) -> sp.Expr | None:
-        return None if argument.has(sp.I) else super().eval(argument)  # type: ignore[misc]
-
-
-class re(_Unsplit, sp.re):
-    pass
-
-
-class im(_Unsplit, sp.im):
-    pass
 
 
 def mirrored(formula: sp.Expr) -> sp.Expr:

@@ -100,7 +100,11 @@ def _absolute(value: sp.Expr) -> sp.Expr:
 
 
 def _argument(value: sp.Expr) -> sp.Expr:
-    real, imaginary = real_and_imaginary(sp.Mul(*filterfalse(_is_scale, sp.Mul.make_args(value))))
+    factors = (
+        sp.exp(sp.I * real_and_imaginary(factor.exp)[1]) if isinstance(factor, sp.exp) else factor
+        for factor in filterfalse(_is_scale, sp.Mul.make_args(value))
+    )
+    real, imaginary = real_and_imaginary(sp.Mul(*factors))
     return sp.pi * sp.Heaviside(-real, 0) if imaginary == 0 else sp.atan2(imaginary, real)
 
 

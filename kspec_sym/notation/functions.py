@@ -11,8 +11,9 @@ from typing import Any, Literal
 import sympy as sp
 
 from ..errors import InputError
-from . import sizes
+from . import sizes, unsplit
 from .catalogue import ALIASES, CATALOGUE
+from .symbols import VARIABLES
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,17 @@ def _bounded(function: Callable[..., sp.Expr], *limits: Any) -> Function:
     return Function(build, len(limits), len(limits))
 
 
+def _part(name: str) -> Function:
+    """re or im. Of a special function's complex value, it reads back as closed forms hold it."""
+
+    def build(value: sp.Expr) -> sp.Expr:
+        is_special = isinstance(value, sp.erfc | sp.expint | sp.uppergamma | sp.hyper)
+        is_held = is_special and value.has(sp.I) and not value.has(*VARIABLES)
+        return getattr(unsplit if is_held else sp, name)(value)
+
+    return Function(build)
+
+
 def _same_name(names: str, make: Callable[[Any], Function]) -> dict[str, Function]:
     return {name.lower(): make(getattr(sp, name)) for name in names.split()}
 
@@ -100,7 +112,7 @@ _MANY = 1000
 _FUNCTIONS: dict[str, Function] = {
     **_same_name(
         "sin cos tan cot sec csc asin acos atan acot asec acsc asinh acosh atanh acoth asech acsch "
-        "sinc Abs sign re im arg conjugate floor ceiling frac erfinv erfcinv LambertW elliptic_k",
+        "sinc Abs sign arg conjugate floor ceiling frac erfinv erfcinv LambertW elliptic_k",
         Function,
     ),
     **_same_name(
@@ -119,6 +131,8 @@ _FUNCTIONS: dict[str, Function] = {
     **_same_name("Eq Ne Lt Le Gt Ge", lambda relation: Function(relation, 2, 2)),
     **_same_name("Max Min", lambda function: Function(function, 2, _MANY)),
     **_same_name("And Or", lambda function: Function(function, 1, _MANY, "conditions")),
+    "re": _part("re"),
+    "im": _part("im"),
     "not": Function(sp.Not, takes="conditions"),
     "exp": Function(partial(power, sp.E)),
     "log": Function(sp.log, 1, 2),

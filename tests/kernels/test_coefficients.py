@@ -80,6 +80,13 @@ def test_a_complex_polynomial_of_high_degree():
     assert (kernel.alpha, kernel.alpha_tilde, sp.expand(kernel.omega)) == (0, 30 * b, higher)
 
 
+def test_a_closed_form_with_complex_arguments_reads_back():
+    omega = ks.Kernel("1/(1 + x^4)").omega
+    for printed in (ks.to_text(omega), ks.to_latex(omega)):
+        assert ks.parse(printed).atoms(sp.re, sp.im) == omega.atoms(sp.re, sp.im)
+        assert ks.evaluate(ks.parse(printed)) == pytest.approx(0.11662250719703265)
+
+
 def test_parseval():
     kernel = ks.Kernel("a z^2 conj(z) + x y^2 + 1")
     squares = (abs(kernel.hermite(i, j)) ** 2 for i in range(4) for j in range(4 - i))
