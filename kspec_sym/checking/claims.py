@@ -1,5 +1,6 @@
 """A claim as typed, and the two sides that it comes to for each choice of its parameters' signs."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -38,6 +39,8 @@ SIDES = Limit("the number of sides in a claim", 12)
 _REAL_PART = sp.Symbol("Re z", real=True)
 _IMAGINARY_PART = sp.Symbol("Im z", positive=True)
 _LAW_PARAMETERS = frozenset({"alpha", "alpha_tilde", "omega", "gamma"})
+# m, then brackets round a single term, which nobody writes to mean a product.
+_M_OF_A_TERM = re.compile(r"(?<![A-Za-z\\_])m(?:\\left)?\((\s*-?(?:[^()+-]|\(z\))*?)(?:\\right)?\)")
 
 
 def read_claim(claim: Any, kernel: Kernel | None) -> Statement:
@@ -67,6 +70,7 @@ def read_claim(claim: Any, kernel: Kernel | None) -> Statement:
     scope = Scope(name, functions, mean, inside)
     statement = read_statement(claim, scope)
     SIDES.check(len(statement.sides))
+    _require_m_at_z(claim)
     if set(statement.relations) - {"=", "≈"}:
         raise InputError("a claim is an equation, with = or ≈; inequalities go in assume")
     if "≈" in statement.relations:
@@ -74,6 +78,13 @@ def read_claim(claim: Any, kernel: Kernel | None) -> Statement:
     for side in statement.sides:
         exact(side, "a side of the claim", by_name=False)
     return statement
+
+
+def _require_m_at_z(claim: str) -> None:
+    """Refuse m(-z) and the like, which would be read as products and wrongly refuted."""
+    for term in map(str.strip, _M_OF_A_TERM.findall(claim)):
+        if term != "z" and {"m", "z"} & set(re.findall(r"[A-Za-z]+", term)) == {"z"}:
+            raise InputError(f"a claim can use m only at z; if m({term}) is a product, write a *")
 
 
 def _numeral(literal: Decimal) -> sp.Expr:

@@ -47,10 +47,13 @@ class Curve:
         return None
 
     def divides(self, gap: sp.Expr) -> bool:
-        """Whether a rational `gap` vanishes on every branch of the curve."""
+        """Whether a rational `gap` vanishes on every branch of the curve, and isn't 0/0 there."""
+        above, below = sp.fraction(sp.together(gap))
+        return self._is_factor_of(above) and not self._is_factor_of(below)
 
+    def _is_factor_of(self, claimed: sp.Expr) -> bool:
         def remainder() -> list[sp.Expr]:
-            claimed, known = (sp.numer(sp.together(f)) for f in (gap, self.difference))
+            known = sp.numer(sp.together(self.difference))
             if not (claimed.is_polynomial(m) and known.is_polynomial(m)):
                 return [sp.S.One]
             divisor = sp.Poly(known, m)

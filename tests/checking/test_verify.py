@@ -168,6 +168,9 @@ def test_an_equation_against_a_law_or_its_equation():
         assert ks.verify(CUBIC.replace("z +", "z -"), derived).status == "refuted"
     assert ks.verify("m^2 (z^2 - 4) = 1", coin + coin).status == "proved"
     assert ks.verify("m^2 (z^2 - 2) = 1", coin + coin).status == "refuted"
+    assert (
+        ks.verify("(m^2 (z^2 - 4) - 1)/(m^2 z^2 - 4 m^2 - 1) = 5", coin + coin).status != "proved"
+    )
 
 
 @pytest.mark.parametrize(
@@ -293,3 +296,14 @@ def test_a_rearrangement_is_never_refuted_and_a_change_never_passes(seed):
     rearranged = sp.expand(sp.together(ks.parse(typed).rewrite(sp.Max, sp.Abs)))
     assert ks.verify(typed, rearranged).status != "refuted"
     assert not ks.verify(f"{typed} + 1e-60 relu(x - 50)", rearranged)
+
+
+@pytest.mark.parametrize("point", ["-z", "2z", "conj(z)", r"\bar{z}", r"z/\gamma"])
+def test_m_at_another_point_is_not_taken_for_a_product(point):
+    with pytest.raises(ks.InputError, match="m only at z"):
+        ks.verify(f"m({point}) = -m(z)", ks.semicircle())
+
+
+def test_m_before_brackets_is_still_a_product():
+    for claim in ("m(z + m) = -1", "m(z m) + m^3 + m = 0", r"m\left( z \right) (z + m) = -1"):
+        assert ks.verify(claim, ks.semicircle()).status == "proved"
