@@ -7,8 +7,12 @@ from typing import Any, NamedTuple, Protocol
 import sympy as sp
 from flint import arb
 
+from ..algebra import is_zero
+from ..limits import Limit
 from ..precision import enclose, midpoint
-from .arithmetic import FLOAT_BITS, Array, Numbers, bits_between
+from .arithmetic import FLOAT_BITS, Array, Numbers, accurate_ball, bits_between
+
+LENGTH = Limit("the length in bits of a number in a mixture or in kappa", 2048)
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Depths:
     def for_inputs(cls, inputs: Iterable[sp.Expr]) -> "Depths":
         """Longer inputs can come nearer to a tie without meeting it, so they go deeper."""
         parts = {part for value in set(inputs) for part in sp.preorder_traversal(value)}
-        length = max(_length(part) for part in parts if isinstance(part, sp.Expr))
+        length = max(LENGTH.check(_length(part)) for part in parts if isinstance(part, sp.Expr))
         tie = 192 + 4 * length
         return cls(32 + 4 * length, 32 + 4 * length, tie, 8 * tie)
 
@@ -48,7 +52,14 @@ SINGULAR_DEPTHS = replace(FLOAT_DEPTHS, zero=20)
 def _length(number: sp.Expr) -> int:
     if number.is_Rational:
         return int(max(abs(number.p), number.q).bit_length())
-    size = midpoint(abs(enclose(number, 64))) if number.is_number else 0
+    if not number.is_number:
+        return 0
+    ball = enclose(number, 64)
+    # A function can level off, as erf(20) does, and so be as near to a tie as a long decimal.
+    if number.is_Function and (whole := ball.unique_fmpz()) and not ball.is_exact():
+        offset = number - int(whole)
+        ball = ball if is_zero(offset) else accurate_ball(offset, 8)
+    size = midpoint(abs(ball))
     return bits_between(size, 1) + bits_between(1, size) if size else 0
 
 

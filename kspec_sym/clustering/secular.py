@@ -26,11 +26,14 @@ from .arithmetic import (
     bits_between,
     numbers_for,
 )
+from .bulk import ROUNDING
 from .models import Mixture
 from .response import Depths, Response
 
 # A gap's end is taken to change S by at most this many times the linear estimate.
 END_SLACK = 1024
+# Relative to a matrix of floats, an eigenvalue this small has too few digits to be used.
+_FAINT = 1e-11
 
 
 def contrast(matrix: Array) -> Array:
@@ -61,6 +64,8 @@ class Secular:
         self.depths = self.bulk.depths | Depths.for_inputs([kappa])
         weight = evaluate(kappa) if self.depths.float_only else kappa
         self.pull = Constants(contrast(model.overlap()) * weight)
+        # Covariances that differ only by their rounding pull no harder than this.
+        self.idle_pull = abs(weight) * (ROUNDING * model.tau) ** 2
         self.scales = Constants([1 / count for count in model.counts])
         self.refine_edges(self.depths.first + 64)
 
@@ -125,6 +130,8 @@ class Secular:
 
         A root nearer than the depth of a tie is at the edge, or in the atom, and so is no spike.
         """
+        if self.depths.float_only and not self.position(end):
+            return self._count_at_zero_in_floats(end)
         depth = self.depths.first
         while True:
             x, distance = self.beside(end, depth)
@@ -136,6 +143,16 @@ class Secular:
                 if numbers.count_negative(sample.matrix + change) == count:
                     return x, count
             depth = min(2 * depth, self.depths.tie)
+
+    def _count_at_zero_in_floats(self, end: End) -> tuple[Any, int]:
+        """Floats lose digits beside zero, so come nearer only for a spike that must be there."""
+        x, _ = self.beside(end, self.depths.zero)
+        for _ in range(self.depths.zero // 8):
+            sample = self.approximate(x, 0)
+            if not sample.hides_a_spike(float(x)):
+                return x, sample.count()
+            x /= 2**8
+        raise Unresolved
 
     def count_at_infinity(self, side: int, spare: int) -> tuple[Any, int]:
         """A point beyond the last spike on one side, and the count there."""
@@ -161,6 +178,23 @@ class Sample:
 
     def count(self) -> int:
         return self.numbers.count_negative(self.matrix)
+
+    def hides_a_spike(self, x: float) -> bool:
+        """Whether a weak κT has moved a root off zero, but not as far as this `x`. For floats."""
+        pull, rest = self.secular.pull(FLOATS), contrast(self.response.signal)
+        rates, basis = np.linalg.eigh(self.decline)
+        basis = basis[:, rates > 0] / np.sqrt(rates[rates > 0])
+        # In this basis S′ = −I, so an eigenvalue is Newton's step to a root.
+        steps, turned = np.linalg.eigh(basis.T @ rest @ basis)
+        at_zero = np.abs(steps) < 8 * abs(x)
+        vectors = basis @ turned[:, at_zero]
+        shifts, turned = np.linalg.eigh(vectors.T @ pull @ vectors)
+        forces = shifts * np.sign(x) / ((vectors @ turned) ** 2).sum(axis=0)
+        is_real = forces > max(_FAINT * np.abs(pull).max(), float(self.secular.idle_pull))
+        hidden = is_real & (np.abs(shifts) < np.abs(steps[at_zero]).max(initial=0))
+        if (forces[hidden] < _FAINT * np.abs(rest).max()).any():
+            raise Unresolved
+        return bool(hidden.any())
 
     def nearest_roots(self) -> tuple[Any, Any]:
         """Schröder's step to the nearest root, of any multiplicity, and about how far that is.

@@ -5,6 +5,7 @@ and θ rises with x on each gap.
 """
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -61,8 +62,12 @@ class Tuning:
         if self.depths.float_only:
             x, distance = self.secular.beside(end, _FLOAT_END_BITS)
             sample = self.secular.approximate(x, 0)
-            # Beside an edge θ moves like the square root of the distance.
-            return arb(_theta(sample) - float(end.inward * distance) * sample.decline[0, 0] / 2)
+            # θ moves like a power of the distance: the square root, unless the edge is at zero.
+            slope, power = sample.decline[0, 0], 0.5
+            if not self.secular.position(end):
+                measured = 1 + np.log2(self.secular.approximate(2 * x, 0).decline[0, 0] / slope)
+                power = float(Fraction(measured).limit_denominator(8))
+            return arb(_theta(sample) - float(end.inward * distance) * slope / (4 * power))
 
         def attempt(depth: int) -> arb:
             x, distance = self.secular.beside(end, self.depths.first + depth)

@@ -110,3 +110,34 @@ def test_results_scale_with_the_covariances():
 def test_one_class_has_no_spike():
     result = cluster(2, [1], [1], [[1]], [[[100]]])
     assert (result.spikes(), result.best_spike()) == ([], None)
+
+
+def test_a_function_that_has_nearly_levelled_off_is_no_tie():
+    (spike,) = unit_variances(1, [["4/erf(20)", 0], [0, 0]]).spikes()
+    assert spike.alignments[0] / float(mpmath.erfc(20)) == pytest.approx(0.5, rel=1e-12)
+
+
+def test_a_number_too_long_to_resolve_is_refused():
+    with pytest.raises(ks.LimitError, match="length in bits"):
+        unit_variances(1, [["4 + exp(-10^5)", 0], [0, 0]]).spikes()
+
+
+@pytest.mark.parametrize(("gamma", "kappa"), [(2, "1e-12"), (2, "-1e-12"), (1, "-1e-6")])
+def test_arrays_find_a_spike_that_a_weak_kernel_leaves_beside_zero(gamma, kappa):
+    kernel = f"1 + x + ({kappa}) x^2"
+    (expected,) = cluster(gamma, HALVES, HALVES, SWAPPED, kernel=kernel).spikes()
+    arrays = ks.ExplicitMixture(gamma, covariances=SWAPPED)
+    (spike,) = ks.spectral_clustering(arrays, kernel).spikes()
+    assert spike.location == pytest.approx(expected.location, rel=1e-6, abs=0)
+    assert spike.alignments == pytest.approx(expected.alignments, rel=1e-6, abs=0)
+
+
+def test_covariances_that_differ_by_rounding_give_no_spike():
+    arrays = ks.ExplicitMixture(2, covariances=[[0.1 + 0.2, 1], [0.3, 1]])
+    assert ks.spectral_clustering(arrays, "exp(x)").spikes() == []
+
+
+def test_arrays_give_the_threshold_where_the_density_grows_like_a_cube_root():
+    arrays = ks.ExplicitMixture(1, HALVES, [[1, 1], [0, 0]], [[2, 0], [1, 1]])
+    ((low, _),) = ks.spectral_clustering(arrays, "exp(x)").thetas_without_spike()
+    assert low == pytest.approx(0, abs=1e-5)
