@@ -9,6 +9,7 @@ import sympy as sp
 from flint import acb
 
 from ..algebra import evaluate
+from ..algebra.piecewise import Case, pieces
 from ..errors import InputError, PrecisionError
 from ..limits import Limit
 from ..notation import Data, Expectation, exact, parameter, parse, substitute, to_text
@@ -62,7 +63,7 @@ class _Knowledge:
 def _knowledge(node: Expectation) -> _Knowledge:
     formula, axis = reduced(node)
     check_integrable(formula, axis)
-    if _is_odd(formula, axis):
+    if _is_odd(formula, axis) or _is_empty(formula, axis):
         return _Knowledge(formula, axis, bits=2**62, ball=acb(0))
     return _Knowledge(formula, axis)
 
@@ -106,6 +107,13 @@ def _is_odd(formula: sp.Expr, axis: Axis | None) -> bool:
     if axis is None:
         return cancels_by_symmetry(formula)
     return axis.is_symmetric and moved(formula, {u: -u}) + moved(formula, {}) == 0
+
+
+def _is_empty(formula: sp.Expr, axis: Axis | None) -> bool:
+    """A value put into a node may close the window between two breakpoints."""
+    if axis is None or not isinstance(formula, sp.Piecewise):
+        return False
+    return all(piece.formula == 0 for piece in pieces(formula, u, Case(), axis.low, axis.high))
 
 
 def evalf_expectation(node: Expectation, bits: int) -> sp.Expr | None:

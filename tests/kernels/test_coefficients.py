@@ -143,6 +143,14 @@ def test_each_order_of_two_breakpoints_is_right():
         assert is_zero(substitute(kernel.omega, values) - kernel.subs(values).omega)
 
 
+def test_a_general_formula_holds_where_a_node_loses_its_window():
+    kernel = ks.Kernel("Heaviside(a - 1 - x) log(|x|)")
+    mean = kernel.mean.subs(kernel.parameters["a"], 1)
+    assert ks.evaluate(mean) == pytest.approx(float(-(sp.EulerGamma + sp.log(2)) / 4))
+    window = ks.Expectation(ks.parse("Piecewise((tanh(x), 0 < x < a), (0, True))"))
+    assert ks.evaluate(window.subs(ks.parse("a"), 0)) == 0
+
+
 def test_many_breakpoints_state_their_order():
     kernel = ks.Kernel("|x - a| + |x - b| + |x - c| + |x - d|")
     a, b, c, d = kernel.parameters.values()
