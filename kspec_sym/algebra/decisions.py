@@ -1,6 +1,7 @@
 """Signs and digits of exact numbers: a ball settles what isn't zero, and a proof what is."""
 
 from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Any
 
 import sympy as sp
@@ -79,20 +80,20 @@ def evaluate(formula: Any, digits: int | None = None) -> Any:
 
 def ball_of(number: sp.Expr, digits: int) -> acb:
     """An enclosure with `digits` right, in which a part that is provably zero is exact."""
-    cancels: dict[Any, bool] = {}
+
+    @cache
+    def cancels(mirror: int) -> bool:
+        # Conjugating is quick, where SymPy's re and im may multiply everything out.
+        return _is_provably_zero(number + mirror * sp.conjugate(number) if mirror else number)
 
     def compute(bits: int) -> list[acb]:
         ball = enclose(number, bits)
-        parts = {sp.re: ball.real, sp.im: ball.imag}
-        for take, part in parts.items():
-            if part.contains(0) and not part.is_zero():
-                if take not in cancels:
-                    cancels[take] = _is_provably_zero(
-                        number if ball.imag.is_zero() else take(number)
-                    )
-                if cancels[take]:
-                    parts[take] = 0
-        return [acb(*parts.values())]
+        parts = zip((ball.real, ball.imag), (0 if ball.imag.is_zero() else 1, -1), strict=True)
+        kept = (
+            0 if part.contains(0) and not part.is_zero() and cancels(mirror) else part
+            for part, mirror in parts
+        )
+        return [acb(*kept)]
 
     try:
         return refine(compute, digits, "a number")[0]

@@ -94,6 +94,10 @@ def test_atoms_are_the_poles_of_m(law, atoms):
         assert 1e-20 * law.stieltjes(location + 1e-20j).imag == pytest.approx(mass)
 
 
+def test_an_atom_too_light_for_a_rough_comparison():
+    assert (wishart("1/erf(20)") * wishart("1/2")).atoms(exact=True) == [(0, 1 - sp.erf(20))]
+
+
 def test_an_atom_inside_the_support():
     law = ks.direct_sum([semicircle(), ks.discrete({0: 1})], ["1/2", "1/2"])
     assert_digits(law.pdf(0, 30), 1 / (2 * MP.pi), 30)

@@ -58,3 +58,9 @@ def test_a_ball_with_two_roots_is_not_tightened():
 
 def test_a_midpoint_keeps_all_its_bits():
     assert midpoint(arb(3**200)) == 3**200
+
+
+def test_a_sum_of_conjugates_is_real():
+    value = ks.evaluate("((1 + I)*erfc(1/2 + I/2) + (1 - I)*erfc(1/2 - I/2))^4", digits=20)
+    assert isinstance(value, mpmath.mpf)
+    assert value == pytest.approx((2 * ((1 + 1j) * mpmath.erfc(0.5 + 0.5j)).real) ** 4)

@@ -53,7 +53,8 @@ def _candidates(measure: "Measure") -> Iterable[Atom]:
         case "free_sum", list(first), list(second):
             return [(a + b, mass) for a, b, mass in _overlaps(first, second)]
         case "free_product", list(first), list(second):
-            at_zero = sp.Max(mass_at(first, sp.S.Zero), mass_at(second, sp.S.Zero))
+            one, other = (mass_at(atoms, sp.S.Zero) for atoms in (first, second))
+            at_zero = one if sign(one - other) >= 0 else other
             others = [(a * b, mass) for a, b, mass in _overlaps(first, second)]
             return [(sp.S.Zero, at_zero), *(atom for atom in others if not vanishes(atom[0]))]
         case "direct_sum", list(first), list(second):
