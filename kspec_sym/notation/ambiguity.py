@@ -128,6 +128,8 @@ class Ambiguities:
         if exponent.data == "postfix" and exponent.children[1] == "conjugate":
             inner = self.typed(parts(exponent)[0])
             self._refuse(base, exponent, f"conj({first}^{inner})", f"{first}^conj({inner})")
+        if first == "z" and re.fullmatch(r"[{(]*(\\math\w+ ?\{?)?H[})]*", second):
+            self._refuse(base, exponent, "conj(z)", "another name for the exponent")
 
     def check_argument(self, node: Node) -> None:
         r"""TeX takes one digit after \sqrt, and a reader takes them all."""

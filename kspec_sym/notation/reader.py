@@ -116,6 +116,8 @@ class Reader:
 
     def _name(self, node: Node) -> sp.Basic:
         name = str(node.children[0])
+        if name == "None":
+            raise InputError("None is no value; for a bound on one side, use max or min")
         if self.in_expectation and name in self.scope.inside_expectation:
             return self.scope.inside_expectation[name]
         return _CONSTANTS[name] if name in _CONSTANTS else self.scope.name(name)
