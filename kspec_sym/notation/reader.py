@@ -31,7 +31,7 @@ _CONSTANTS = {
     **{"True": sp.true, "False": sp.false},
 }
 _RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge}
-_CALLS, _CALLS_PER_CHARACTER = 700_000, 150
+_CALLS, _CALLS_PER_CHARACTER = 280_000, 150
 
 
 def _decimal(literal: Decimal) -> sp.Expr:
