@@ -9,7 +9,7 @@ from flint import acb
 
 from ..errors import InputError, PrecisionError, UndecidedError
 from ..notation import exact, to_text
-from ..precision import enclose, is_estimated, read_digits, refine, to_number
+from ..precision import enclose, excludes_zero, is_estimated, read_digits, refine, to_number
 from .rings import cancels_to_zero
 from .zero import proves_zero
 
@@ -18,12 +18,14 @@ def is_zero(formula: sp.Expr) -> bool | None:
     """Whether `formula` is zero (identically, if it has symbols), or None if that is undecided."""
     if formula.is_Rational:
         return bool(formula == 0)
-    if any(_excludes_zero(number, 64) for number in _instances(formula)):
+    if any(_is_clearly_nonzero(number, 64) for number in _instances(formula)):
         return False
     if _is_provably_zero(formula):
         return True
     ladder = (192, 512) if is_estimated(formula) else (256, 2048, 16384)
-    differs = (_excludes_zero(number, bits) for bits in ladder for number in _instances(formula))
+    differs = (
+        _is_clearly_nonzero(number, bits) for bits in ladder for number in _instances(formula)
+    )
     return False if any(differs) else None
 
 
@@ -47,15 +49,15 @@ def _instances(formula: sp.Expr) -> Iterator[sp.Expr]:
 
 
 def _is_provably_zero(formula: sp.Expr) -> bool:
+    # The ring knows the polynomial behind a `RealRoot`, which the general prover takes as opaque.
     return cancels_to_zero(formula) or proves_zero(formula)
 
 
-def _excludes_zero(number: sp.Expr, bits: int) -> bool:
+def _is_clearly_nonzero(number: sp.Expr, bits: int) -> bool:
     try:
-        ball = enclose(number, bits)
+        return excludes_zero(enclose(number, bits))
     except (InputError, PrecisionError):
         return False
-    return bool(ball.is_finite() and not ball.contains(0))
 
 
 def sign(number: sp.Expr, what: str | None = None) -> int:

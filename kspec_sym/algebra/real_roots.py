@@ -9,7 +9,15 @@ from flint import acb, acb_poly, arb, fmpq, fmpq_poly
 
 from ..caching import cached_property
 from ..errors import PrecisionError
-from ..precision import ball_precision, enclose, is_estimated, isolate, precisions, tighten
+from ..precision import (
+    ball_precision,
+    enclose,
+    is_estimated,
+    isolate,
+    midpoint,
+    precisions,
+    tighten,
+)
 from .decisions import is_zero, sign
 from .elimination import factors_in, formulas, univariate, without_repeated_roots
 from .rings import Ring
@@ -125,8 +133,7 @@ class RealRoot(sp.Expr):
         return acb(_roots_of(self.args[1:]).real_root(int(self.args[0]), bits))
 
     def _eval_evalf(self, prec: int) -> sp.Float:
-        mantissa, exponent = self.enclosure(prec + 8).real.mid().man_exp()
-        return sp.Float(int(mantissa) * sp.Integer(2) ** int(exponent), precision=prec)
+        return sp.Float(midpoint(self.enclosure(prec + 8).real), precision=prec)
 
     def _polynomial(self) -> sp.Expr:
         variable = sp.Symbol("t")

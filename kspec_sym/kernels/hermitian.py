@@ -15,7 +15,7 @@ from ..algebra.tidy import size, tidy
 from ..errors import InputError, PrecisionError
 from ..gaussian import cartesian, derive, mean_in, moved, parameter_samples
 from ..notation import Data, Expectation, assume_positive, to_text, x, y
-from ..precision import enclose
+from ..precision import enclose, excludes_zero
 
 _POINTS = 48
 _BITS = 256
@@ -79,7 +79,7 @@ def _differs_somewhere(gap: sp.Expr, points: Iterable[dict[sp.Basic, acb]]) -> b
     for point in points:
         with suppress(PrecisionError):
             value = enclose(gap, _BITS, point)
-            if value.is_finite() and not value.contains(0):
+            if excludes_zero(value):
                 return True
     return False
 

@@ -1,9 +1,8 @@
 """Private working precision, enclosures, and results that are right to the digits asked for."""
 
-from .balls import BALL_FUNCTIONS, enclose, enclose_real, is_estimated
+from .balls import BALL_FUNCTIONS, enclose, enclose_real, excludes_zero, is_estimated
 from .contexts import LOCK, ball_precision, bits_for, context, series_length
 from .conversion import (
-    RawFloat,
     midpoint,
     raw_complex,
     raw_complex_to_ball,
@@ -34,7 +33,6 @@ __all__ = [
     "LOCK",
     "Ball",
     "Enclosure",
-    "RawFloat",
     "Status",
     "ball_precision",
     "bits_for",
@@ -42,6 +40,7 @@ __all__ = [
     "decimal_text",
     "enclose",
     "enclose_real",
+    "excludes_zero",
     "is_accurate",
     "is_estimated",
     "is_injective",

@@ -32,6 +32,11 @@ def enclose_real(formula: sp.Expr, bits: int) -> arb:
     return enclose(formula, bits).real
 
 
+def excludes_zero(ball: acb | arb) -> bool:
+    """Whether a ball shows its value to be defined and not zero."""
+    return bool(ball.is_finite() and not ball.contains(0))
+
+
 def is_estimated(*formulas: sp.Basic) -> bool:
     """Whether an enclosure rests on a node whose error is estimated, not proven."""
     nodes = (node for formula in formulas for node in sp.preorder_traversal(formula))
@@ -190,7 +195,7 @@ class _Encloser:
         if gap.is_zero():
             return bool(condition.func(0, 0))
         if isinstance(condition, sp.Eq | sp.Ne):
-            return None if gap.contains(0) or not gap.is_finite() else isinstance(condition, sp.Ne)
+            return isinstance(condition, sp.Ne) if excludes_zero(gap) else None
         if not gap.imag.is_zero() or not (gap.real > 0 or gap.real < 0):
             return None
         return bool(condition.func(1 if gap.real > 0 else -1, 0))

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 
 import flint
@@ -18,28 +18,25 @@ def bits_for(digits: int) -> int:
     return math.ceil(digits * math.log2(10)) + 4
 
 
-@contextmanager
-def ball_precision(bits: int) -> Iterator[None]:
+def ball_precision(bits: int) -> AbstractContextManager[None]:
     """Do ball arithmetic at `bits`, holding the lock."""
-    with LOCK:
-        before = flint.ctx.prec
-        flint.ctx.prec = bits
-        try:
-            yield
-        finally:
-            flint.ctx.prec = before
+    return _flint_setting("prec", bits)
+
+
+def series_length(terms: int) -> AbstractContextManager[None]:
+    """Let FLINT's power series keep `terms` terms, holding the lock."""
+    return _flint_setting("cap", terms)
 
 
 @contextmanager
-def series_length(terms: int) -> Iterator[None]:
-    """Let FLINT's power series keep `terms` terms, holding the lock."""
+def _flint_setting(name: str, value: int) -> Iterator[None]:
     with LOCK:
-        before = flint.ctx.cap
-        flint.ctx.cap = terms
+        before = getattr(flint.ctx, name)
+        setattr(flint.ctx, name, value)
         try:
             yield
         finally:
-            flint.ctx.cap = before
+            setattr(flint.ctx, name, before)
 
 
 def context(bits: int) -> mpmath.MPContext:

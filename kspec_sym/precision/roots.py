@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from flint import acb, acb_poly, arb
 from mpmath import libmp
 
+from .balls import excludes_zero
 from .conversion import RawComplex, raw_complex, raw_complex_to_ball
 
 _UNIT_SQUARE = acb(arb(0, 1), arb(0, 1))
@@ -77,7 +78,7 @@ def is_injective(polynomial: acb_poly, region: acb) -> bool:
     """Whether the slope provably avoids zero on `region`, so that it holds at most one root."""
     centre = region.mid()
     slope = polynomial(acb_poly([centre, 1])).derivative()(region - centre)
-    return bool(slope.is_finite() and not slope.contains(0))
+    return excludes_zero(slope)
 
 
 def polish(polynomial: acb_poly, guess: acb, bits: int) -> acb | None:

@@ -6,7 +6,7 @@ import sympy as sp
 
 from ...errors import KspecError
 from ...notation import Expectation, within_effort, x, y, z
-from ...precision import ball_precision, enclose
+from ...precision import ball_precision, enclose, excludes_zero
 from .branches import branches
 from .cells import cells
 from .tower import GiveUp
@@ -53,10 +53,9 @@ def _prove(formula: sp.Expr) -> bool:
 
 def _differs_at_sample(formula: sp.Expr) -> bool:
     try:
-        ball = enclose(formula, 64, sample_point(formula.free_symbols))
+        return excludes_zero(enclose(formula, 64, sample_point(formula.free_symbols)))
     except KspecError:
         return False
-    return bool(ball.is_finite() and not ball.contains(0))
 
 
 def _in_real_symbols(formula: sp.Expr) -> sp.Expr:

@@ -21,7 +21,7 @@ from ...algebra.elimination import (
 from ...algebra.rings import Polynomial, Quotient, Ring, Terms
 from ...errors import UndecidedError
 from ...limits import Limit
-from ...precision import ball_precision, enclose
+from ...precision import ball_precision, enclose, excludes_zero
 
 if TYPE_CHECKING:
     from .measure import Measure
@@ -238,4 +238,4 @@ def _may_vanish(factor: Terms, values: dict, moments: list, bits: int) -> bool:
     for (i, j), c in factor.items():
         if i - j - lowest < len(moments):
             residual += (enclose(c.xreplace(values), bits) * powers[i]).left_shift(i - j - lowest)
-    return all(c.contains(0) or not c.is_finite() for c in residual.coeffs()[: len(moments)])
+    return not any(map(excludes_zero, residual.coeffs()[: len(moments)]))
